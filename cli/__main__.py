@@ -1,0 +1,3 @@
+from rehue.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Automatic color: shots, windows, the ring buffer and steadying."""

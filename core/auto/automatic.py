@@ -1,0 +1,150 @@
+"""The automatic color of a frame: windows of its shot through the model, averaged and steadied."""
+
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rehue.arrays import Array, Floats
+from rehue.auto import steady
+from rehue.auto.footage import CUT_REACH, Footage
+from rehue.auto.ring import Ring
+from rehue.cache import Cache
+from rehue.color.bars import Box
+from rehue.color.chroma import Chroma
+from rehue.color.proxy import Proxy
+from rehue.color.resize import resize
+from rehue.errors import InputError
+from rehue.model.encoder import PATCH
+from rehue.model.model import Features, Model
+
+
+class Quality(NamedTuple):
+    area: float
+    """Of the working picture, as a share of the model's own."""
+    steady_radius: int
+
+
+QUALITIES = {"draft": Quality(0.45, 2), "normal": Quality(1, 4), "best": Quality(1, 10)}
+
+
+class Analysis(NamedTuple):
+    features: Features
+    tokens: Array | None
+    """The encoder's patches over the picture's box: (rows, columns, channels) in float16."""
+    tracking: Array
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How all the frames that color one frame are cropped and scaled."""
+
+    box: Box
+    shape: tuple[int, int]
+
+
+class Automatic:
+    def __init__(self, model: Model, cache: Cache, footage: Footage, quality: str, read_ahead: int) -> None:
+        self.model, self.footage = model, footage
+        self._cache, self._quality, self._read_ahead = cache, QUALITIES[quality], read_ahead
+        self._step = model.info.step(footage.rate)
+        self.radius = (model.info.window - 1) * self._step + self._quality.steady_radius
+        """A frame's color comes from the frames of its shot at most this far away."""
+        self.reach = self.radius + CUT_REACH
+        """Finding the shot's ends reads the source at most this far away."""
+
+    def proxy(self, index: int) -> Proxy:
+        proxy = self.footage.analyzed(index)
+        if proxy is None:
+            raise InputError(f"frame {index} is outside the clip; choose a frame that it has")
+        return proxy
+
+    def chroma(self, index: int) -> Chroma:
+        proxy, span = self.proxy(index), self.footage.span(index, self.radius)
+        framing = self.framing(index)
+        key = self._key("steady", framing, *span), index - span.start, self._quality, self._step
+        ab = self._cache.get(key, lambda: self._steadied(index, span, framing))
+        return Chroma.fit(ab, proxy.lightness, framing.box)
+
+    def framing(self, index: int) -> Framing:
+        """The bars that most frames nearby agree on, so that one dark frame does not shift the crop."""
+        box = Counter(self.proxy(near).box for near in self.footage.span(index, self.radius)).most_common(1)[
+            0
+        ][0]
+        return self.frame_as(box)
+
+    def frame_as(self, box: Box) -> Framing:
+        return Framing(box, self.model.info.working_shape(box.shape[1] / box.shape[0], self._quality.area))
+
+    def analysis(self, proxy: Proxy, framing: Framing) -> Future[Analysis]:
+        """Start the per-frame work on any picture, or find it done."""
+
+        def analyze() -> Analysis:
+            working = resize(proxy.lightness[framing.box.slices], framing.shape)
+            tokens = self.model.tokens(working)
+            grid = None if tokens is None else tokens[1:].reshape(len(working) // PATCH, -1, tokens.shape[1])
+            halves = None if grid is None else grid.astype(np.float16)
+            return Analysis(self.model.features(working, tokens), halves, steady.tracking_picture(working))
+
+        return self._cache.start(("analysis", self.model.sha256, framing, proxy.digest), analyze)
+
+    def _key(self, kind: str, framing: Framing, *frames: int) -> tuple[object, ...]:
+        return kind, self.model.sha256, framing, *(self.proxy(frame).digest for frame in frames)
+
+    def _steadied(self, index: int, span: range, framing: Framing) -> Floats:
+        is_playing = self._key("analysis", framing, span[max(-2, -len(span))]) in self._cache
+        analyses = {frame: self.analysis(self.proxy(frame), framing) for frame in span}
+        if is_playing and span.stop > index + self.radius:
+            self._start_ahead(span.stop, framing)
+
+        def analysis(frame: int) -> Analysis:
+            return analyses[min(max(frame, span.start), span.stop - 1)].result()
+
+        radius = self._quality.steady_radius
+        near = range(max(span.start, index - radius), min(span.stop, index + radius + 1))
+        means = {frame: self._mean(frame, span, framing, analysis) for frame in near}
+
+        def neighbor(frame: int, inward: int) -> tuple[Floats, Floats]:
+            return means[frame], self._cache.get(
+                self._key("flow", framing, inward, frame),
+                lambda: steady.flow(analysis(inward).tracking, analysis(frame).tracking, means[frame].shape),
+            )
+
+        earlier = [neighbor(frame, frame + 1) for frame in range(index - 1, near.start - 1, -1)]
+        later = [neighbor(frame, frame - 1) for frame in range(index + 1, near.stop)]
+        return steady.steady(means[index], [earlier, later], radius)
+
+    def _start_ahead(self, first: int, framing: Framing) -> None:
+        """Keep the other cores busy with the frames that playback will want next."""
+        for frame in range(first, first + max(self._read_ahead, CUT_REACH)):
+            proxy = self.footage.proxy(frame)
+            if proxy is None or proxy.lightness.shape != self.proxy(first - 1).lightness.shape:
+                return
+            self.analysis(proxy, framing)
+
+    def _mean(self, index: int, span: range, framing: Framing, analysis: Callable[[int], Analysis]) -> Floats:
+        """The aggregate of a frame's C estimates, with its lightness less the mean: (h, w, 3)."""
+        info = self.model.info
+        offsets = range(1 - info.window, info.window)
+        # A window that would cross a cut repeats the shot's end frame instead.
+        around = [min(max(index + offset * self._step, span.start), span.stop - 1) for offset in offsets]
+        windows = [around[start : start + info.window] for start in reversed(range(info.window))]
+
+        def aggregate() -> Floats:
+            capacity = 4 * info.window * self._step
+            ring = self._cache.get(
+                ("ring", self.model.sha256, framing.shape, capacity), lambda: Ring(capacity)
+            )
+            ab = ring.mean(
+                [self._key("window", framing, *window) for window in windows],
+                lambda position: self.model.estimates(
+                    [analysis(frame).features for frame in windows[position]]
+                ),
+            )
+            guide = resize(self.proxy(index).lightness[framing.box.slices], ab.shape)
+            return np.dstack([ab, guide - guide.mean()])
+
+        return self._cache.get(self._key("mean", framing, *around), aggregate)

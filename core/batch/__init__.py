@@ -1,0 +1,1 @@
+"""Renders from files to files."""

@@ -1,0 +1,1 @@
+"""Pictures, color spaces and the full-resolution pass."""

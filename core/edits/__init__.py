@@ -1,0 +1,1 @@
+"""Scribbles and references, carried through their shots."""

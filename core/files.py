@@ -1,0 +1,43 @@
+"""Where rehue keeps things, and how it writes without leaving half a file."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from rehue.errors import OutputError
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("REHUE_CACHE") or platformdirs.user_cache_dir("rehue", appauthor=False))
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a hidden name beside `path`, which becomes `path` only if the block finishes."""
+    partial = path.with_name(f".{path.name[:60]}.{secrets.token_hex(4)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(
+            f"cannot write {path}: {error.strerror or error}; check the folder's rights and free space"
+        ) from error
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)

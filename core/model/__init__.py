@@ -1,0 +1,1 @@
+"""The pretrained encoder and the generator, run through onnxruntime."""

@@ -1,0 +1,1 @@
+"""Installing the OpenFX bundle."""

@@ -1,0 +1,1 @@
+"""The OpenFX effect and the paint window."""

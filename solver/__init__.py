@@ -1,0 +1,1 @@
+"""L1 optimization and propagation: arrays in, arrays out."""
