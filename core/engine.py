@@ -53,18 +53,19 @@ class Engine:
         settings: Settings,
         edits: Edits | None = None,
         *,
-        read_ahead: bool = True,
+        read_ahead: bool | int = True,
         quick: bool = False,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> "Clip":
         """Cheap to make, but a new clip reads every frame back to its keys, which a kept one remembers.
 
-        Without `read_ahead`, the source is read only within `Clip.frames_needed`. A source that has only
-        the current frame answers None for the others, and keys then reach it by matching alone.
+        Without `read_ahead`, the source is read only within `Clip.frames_needed`; a number is how many
+        frames past `automatic.radius` playback may read. A source that has only the current frame
+        answers None for the others, and keys then reach it by matching alone.
         `quick` solves strokes roughly, for a preview at pen-up: never deliver such frames.
         `cancelled` is asked between steps of long work, on the rendering thread; True raises Cancelled.
         """
-        edits, ahead = edits or Edits(), 2 * threads.count() if read_ahead else 0
+        edits, ahead = edits or Edits(), 2 * threads.count() if read_ahead is True else int(read_ahead)
         footage = Footage(source, dict(edits.cuts))
         automatic = Automatic(self.model(settings), self.cache, footage, settings.quality, ahead)
         return Clip(automatic, self.cache, settings, edits, quick, cancelled)

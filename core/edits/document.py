@@ -81,12 +81,10 @@ class Key:
         return not (self.marks or self.reference or any(stroke.kind != "erase" for stroke in self.strokes))
 
     @functools.cached_property
-    def digest(self) -> bytes:
-        """Names what the key paints, wherever it is."""
-        content = hashlib.sha256(repr(self.strokes).encode())
-        for picture in (self.picture, self.marks, self.reference):
-            content.update(hashlib.sha256(picture or b"").digest())
-        return content.digest()[:16]
+    def digests(self) -> tuple[bytes, ...]:
+        """Names for the picture, the marks, the reference and the strokes, for caches."""
+        parts = self.picture, self.marks, self.reference, repr(self.strokes).encode()
+        return tuple(hashlib.sha256(part or b"").digest() for part in parts)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def add_marks(
     Marks may have any size of the frame's shape. Raises InputError for another shape, or if none are found.
     """
     edits, key = _with_key(edits, frame, proxy, shot)
-    layer = embedded.encode_layer(marks_layer(marks, picture, proxy))
+    layer = embedded.encode_layer(marks_layer(marks, picture, proxy.lightness.shape, proxy.turns))
     return edits.with_key(dataclasses.replace(key, marks=layer))
 
 

@@ -1,0 +1,153 @@
+"""What a key paints on its own frame. It is solved once, from the key alone, and then carried."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rehue.arrays import Array, Floats
+from rehue.auto.automatic import Automatic
+from rehue.auto.footage import Footage
+from rehue.cache import Cache
+from rehue.color.lab import srgb_to_lab
+from rehue.color.proxy import Proxy
+from rehue.color.resize import resize
+from rehue.edits import brush, embedded, tracking
+from rehue.edits.carry import carry, make_plate
+from rehue.edits.document import Key
+from rehue.edits.features import Features
+from rehue.edits.hints import hinted
+from rehue.edits.matching import match
+from rehue.edits.objects import Scene, find_object, make_scene
+from rehue.edits.sorting import Mark, sort_marks
+
+FINE_PATCHES, _QUICK_PATCHES = 700, 250
+_DIRECT = 0.75
+"""The share of a matched reference that replaces the automatic color. The rest corrects it."""
+
+
+class Painted(NamedTuple):
+    """Layers of planes on the key's proxy. Planes are premultiplied: color = layer + (1 - cover) * below."""
+
+    base: Floats | None
+    """a, b and cover, from a reference or from dots."""
+    strokes: Floats | None
+    """a, b, cover and claim. A protect stroke claims without covering."""
+
+
+@dataclass(frozen=True)
+class _Still:
+    picture: Proxy
+    rate: float = 24
+
+    def proxy(self, index: int) -> Proxy | None:
+        return self.picture if index == 0 else None
+
+
+class Painter:
+    def __init__(self, automatic: Automatic, cache: Cache, quick: bool, poll: Callable[[], None]) -> None:
+        self._model, self._features = automatic.model, Features(automatic, cache)
+        self._cache, self._quick, self._poll = cache, quick, poll
+
+    def paint(self, key: Key, proxy: Proxy) -> Painted:
+        name = ("painted", self._model.sha256, self._model.device, self._quick, key.digests, proxy.digest)
+        if name not in self._cache:
+            # Outside the cache's lock on `name`, so that cancelling this render cannot fail another.
+            for mark in self._marks(key, proxy):
+                self._poll()
+                self._found(mark, proxy)
+        return self._cache.get(name, lambda: Painted(self._base(key, proxy), self._strokes(key, proxy)))
+
+    def _sorted(self, key: Key, proxy: Proxy) -> tuple[list[Mark], list[tuple[Array, Floats]]]:
+        if not key.marks:
+            return [], []
+        shape, layer = proxy.lightness.shape, key.marks
+        return self._cache.get(
+            ("marks", key.digests[1], shape), lambda: sort_marks(embedded.decode_layer(layer), shape)
+        )
+
+    def _marks(self, key: Key, proxy: Proxy) -> Iterator[Mark]:
+        """Oldest first, without those that later ones have mostly painted over."""
+        marks = list(self._sorted(key, proxy)[0])
+        shape = proxy.lightness.shape
+        for stroke in key.strokes:
+            pixels = np.flatnonzero(under := brush.covered(stroke, shape))
+            most = 0 if stroke.kind == "erase" else 0.6
+            marks = [mark for mark in marks if under.ravel()[mark.pixels].mean() <= most]
+            if len(pixels) and stroke.kind != "erase":
+                color = srgb_to_lab(brush.srgb(stroke.color))[1:] if stroke.kind == "color" else None
+                marks.append(Mark(pixels.astype(np.int32), color, stroke.reach))
+        yield from marks
+
+    def _found(self, mark: Mark, proxy: Proxy) -> tuple[Array, Floats]:
+        count = _QUICK_PATCHES if self._quick else FINE_PATCHES
+
+        def scene() -> Scene:
+            return make_scene(proxy.lightness, self._features.counted(proxy, proxy.box, count))
+
+        def find() -> tuple[Array, Floats]:
+            under = np.zeros(proxy.lightness.shape, bool)
+            under.ravel()[mark.pixels] = True
+            shared = self._cache.get(("scene", self._model.device, proxy.digest, count), scene)
+            return find_object(shared, under, mark.reach, self._quick)
+
+        return self._cache.get(("object", self._model.device, proxy.digest, mark.digest(), self._quick), find)
+
+    def _strokes(self, key: Key, proxy: Proxy) -> Floats | None:
+        """Where objects overlap, the nearer stroke wins, and under a brush the later one."""
+        lightness = proxy.lightness
+        total = np.zeros((4, *lightness.shape), np.float32)
+        claim = np.zeros(lightness.shape, np.float32)
+        for mark in self._marks(key, proxy):
+            matte, distance = self._found(mark, proxy)
+            np.maximum(claim, matte / np.float32(255), out=claim)
+            weight = matte * resize(1 / np.square(np.square(distance)), lightness.shape)
+            total.reshape(4, -1)[:, mark.pixels], weight.ravel()[mark.pixels] = 0, 1e14
+            total[3] += weight
+            if mark.color is not None:
+                # The chroma of one dye falls with the light on it, so folds keep their depth.
+                lit = float(np.percentile(lightness.ravel()[mark.pixels], 20))
+                shade = ((lightness + 0.16) / (lit + 0.16)).clip(max=1)
+                total[:2] += mark.color[:, None, None] * (weight * shade)
+                total[2] += weight
+        return total * (claim / np.maximum(total[3], 1e-20)) if claim.any() else None
+
+    def _base(self, key: Key, proxy: Proxy) -> Floats | None:
+        dots = self._sorted(key, proxy)[1]
+        if not dots and not key.reference:
+            return None
+
+        def base() -> Floats:
+            ab = self._referenced(key.reference, proxy) if key.reference else self._automatic(proxy)
+            if dots:
+                ab = hinted(proxy.lightness, self._features.counted(proxy, proxy.box, FINE_PATCHES), ab, dots)
+            return np.array([ab[..., 0], ab[..., 1], np.ones_like(proxy.lightness)], np.float32)
+
+        return self._cache.get(
+            ("base", self._model.sha256, self._model.device, key.digests[1:3], proxy.digest), base
+        )
+
+    def _automatic(self, proxy: Proxy) -> Floats:
+        automatic = Automatic(self._model, self._cache, Footage(_Still(proxy)), "normal", 0)
+        return automatic.chroma(0).at(proxy.lightness)
+
+    def _referenced(self, reference: bytes, proxy: Proxy) -> Floats:
+        """The key's frame in the reference's colors."""
+        lab, shape = embedded.decode_lab(reference), proxy.lightness.shape
+        other = Proxy(np.ascontiguousarray(lab[..., 0]) / np.float32(100))
+        stretched = tracking.half_picture(resize(other.lightness, shape))
+        if tracking.is_aligned(tracking.half_picture(proxy.lightness), stretched):
+            return resize(lab[..., 1:], shape)
+        here = make_plate(proxy.lightness, self._features.counted(proxy, proxy.box, FINE_PATCHES))
+        there = make_plate(
+            resize(other.lightness, shape), self._features.counted(other, other.box, FINE_PATCHES)
+        )
+        ab = lab[..., 1:] - (1 - _DIRECT) * self._automatic(other)
+        planes = np.array(
+            [resize(ab[..., 0], shape), resize(ab[..., 1], shape), np.full(shape, _DIRECT, np.float32)]
+        )
+        matches = match(here.patches, there.patches)
+        tracks = tracking.register(here.tracking, there.tracking, matches.camera(here.half.shape))
+        a, b, cover = carry(planes, there, here, matches, [(tracks, matches.belonging())]).planes
+        return np.asarray(np.dstack([a, b]) + (1 - cover.clip(0, 1))[..., None] * self._automatic(proxy))
