@@ -1,1 +1,6 @@
-"""Renders from files to files."""
+"""Rendering files: single clips, folders, chunks and farms."""
+
+from rehue.batch.jobs import Options
+from rehue.batch.render import render
+
+__all__ = ["Options", "render"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rehue.media.images import read_still, write_still
 from rehue.media.names import Input, locate
+from rehue.media.sample import SampleSource
 from rehue.media.sequence import SequenceSource
 from rehue.media.source import FileSource
 from rehue.media.video import VideoSource
@@ -19,4 +20,6 @@ def open_source(path: str | Path | Input, colorspace: str = "auto", rate: float 
     found = path if isinstance(path, Input) else locate(Path(path))
     if found.kind == "video":
         return VideoSource(found.path, colorspace)
+    if found.kind == "sample":
+        return SampleSource()
     return SequenceSource(found, colorspace, rate)

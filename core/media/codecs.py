@@ -106,7 +106,10 @@ class Encoding:
         context.field_order, context.bit_rate = self.field_order, 0
         if self.sample_aspect:
             context.sample_aspect_ratio = self.sample_aspect
-        context.options = dict(self.codec.options)
+        options = dict(self.codec.options)
+        if "x265-params" in options:
+            options["x265-params"] += f":pools={threads.count()}"
+        context.options = options
         # The MPEG encoders cut a picture into one slice for each thread, and fail with too many.
         context.thread_type = "AUTO"
         context.thread_count = 1 if self.codec.encoder.startswith("mpeg") else min(threads.count(), 16)
@@ -194,7 +197,7 @@ def _variant(family: str, layout: Layout, video: VideoSource | None) -> str:
 def _quality(family: str, wanted: Compression) -> dict[str, str]:
     crf = f"{wanted.crf:g}"
     if family == "h265":
-        parameters = f"log-level=none:open-gop=0:info=0:pools={threads.count()}"
+        parameters = "log-level=none:open-gop=0:info=0"
         return {"crf": crf, "preset": wanted.preset, "x265-params": parameters}
     if family == "h264":
         return {"crf": crf, "preset": wanted.preset, "x264-params": "stitchable=1"}

@@ -40,7 +40,7 @@ _STORES = {
 _WITHOUT_ALPHA = (".jpeg", ".jpg", ".pnm", ".ppm")
 _COMPRESSION = {".jpg": "jpeg:98", ".jpeg": "jpeg:98", ".webp": "lossless:70", ".png": "zip:2"}
 _LOSSY = ("jpeg", "dwa", "b44", "pxr24", "ccitt")
-_PORTABLE = ("Orientation", "PixelAspectRatio", "smpte:", "FramesPerSecond", "Exif:", "GPS:", "IPTC:", "ICC")
+_PORTABLE = ("PixelAspectRatio", "smpte:", "FramesPerSecond", "Exif:", "GPS:", "IPTC:", "ICC")
 _STALE = ("ICCProfile", "tiff:Photometric", "tiff:ColorSpace", "dpx:ImageDescriptor", "oiio:BitsPerSample")
 
 
@@ -112,6 +112,12 @@ def can_write(suffix: str) -> bool:
     return suffix.lower() in _STORES
 
 
+def keeps_header(frame: Frame, suffix: str) -> bool:
+    """Whether the written file has the source's format, and so takes over its whole header."""
+    header = frame.original
+    return isinstance(header, Header) and header.format == oiio.ImageOutput.create(f"a{suffix}").format_name()
+
+
 def read_header(path: Path) -> Header:
     with _opened(path) as (_, header):
         return header
@@ -122,6 +128,12 @@ def read_still(path: str | Path, colorspace: str = "auto") -> RgbPicture:
     picture = read_frame(Path(path), colorspace).picture
     assert isinstance(picture, RgbPicture)
     return picture
+
+
+def read_upright(path: Path) -> RgbPicture:
+    """The picture as a viewer shows it."""
+    picture = read_still(path)
+    return dataclasses.replace(picture, pixels=np.ascontiguousarray(np.rot90(picture.pixels, read_header(path).turns)))
 
 
 def read_frame(path: Path, colorspace: str) -> Frame:
@@ -177,7 +189,7 @@ def write_frame(path: Path, frame: Frame, software: str = "", pixel_aspect: floa
     picture = frame.picture
     assert isinstance(picture, RgbPicture)
     file = oiio.ImageOutput.create(f"picture{path.suffix}")
-    is_same_format = frame.original is not None and frame.original.format == file.format_name()
+    is_same_format = keeps_header(frame, path.suffix)
     pixels = picture.pixels
     if picture.bits:
         pixels = pixels << (16 - picture.bits) | pixels >> (2 * picture.bits - 16)

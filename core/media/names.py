@@ -51,7 +51,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Input:
-    kind: Literal["video", "still", "sequence"]
+    kind: Literal["video", "still", "sequence", "sample"]
     path: Path
     """The file, or a sequence's pattern."""
     names: dict[int, str] = field(default_factory=dict, repr=False)

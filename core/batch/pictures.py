@@ -1,0 +1,71 @@
+"""Rendering to a still or a sequence. Each file's header says what it was made from."""
+
+import dataclasses
+import functools
+import itertools
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from rehue import threads
+from rehue.batch.backlog import Backlog
+from rehue.batch.output import Advance, Output, on_grid
+from rehue.batch.session import version
+from rehue.color.picture import RgbPicture
+from rehue.errors import InputError, UsageError
+from rehue.media import images
+from rehue.media.frame import Frame
+
+_CHUNK, _MOST_WRITERS = 100, 4
+
+
+class PictureOutput(Output):
+    def missing(self) -> list[range]:
+        frames = self.session.frames
+        if len(frames) > 1 and not (self.job.keeps_names or self.job.pattern):
+            example = self.job.output.with_suffix(f".%04d{self.job.output.suffix}").name
+            raise UsageError(f"{len(frames)} frames need numbered names; give an output such as {example}")
+        present = [index for index in frames if self.session.source.has(index)]
+        existing = {index: path for index in present if os.path.lexists(path := self.job.target(index))}
+        self._check_not_input(existing.values())
+        kept = {index for index, path in existing.items() if self._is_current(index, path)}
+        parts = []
+        for part in on_grid(frames, self.options.chunk or _CHUNK):
+            for is_kept, run in itertools.groupby(part, kept.__contains__):
+                if not is_kept:
+                    numbers = list(run)
+                    parts.append(range(numbers[0], numbers[-1] + 1))
+        return parts
+
+    def write(self, parts: Iterable[range], advance: Advance) -> None:
+        source, suffix = self.session.source, self.job.output.suffix
+        with Backlog(min(threads.count(), _MOST_WRITERS)) as backlog:
+            for index in itertools.chain.from_iterable(parts):
+                frame, painter, unchanged = self.session.prepare(index)
+                result = images.painted(frame, suffix, painter, unchanged=unchanged)
+                aspect = source.pixel_aspect
+                if source.turns and not images.keeps_header(result, suffix):
+                    result, aspect = _upright(result, source.turns), aspect ** (-1) ** source.turns
+                write = functools.partial(
+                    images.write_frame, self.job.target(index), result, self._signature(index), aspect
+                )
+                backlog.add(write, then=lambda: advance(1))
+
+    def _signature(self, index: int) -> str:
+        return f"rehue {version()} {self.session.fingerprint(range(index, index + 1))}"
+
+    def _is_current(self, index: int, path: Path) -> bool:
+        try:
+            software = images.read_header(path).software if self.options.resume else ""
+        except InputError:
+            software = ""
+        if not self.options.overwrite and not software.startswith("rehue "):
+            raise self._refuse(path)
+        return bool(software) and software == self._signature(index)
+
+
+def _upright(frame: Frame, turns: int) -> Frame:
+    assert isinstance(frame.picture, RgbPicture)
+    return Frame(dataclasses.replace(frame.picture, pixels=np.rot90(frame.picture.pixels, turns)))
