@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,18 @@ def cache_folder() -> Path:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_new(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, a file that would destroy something."""
+    if not output.exists():
+        return
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise OutputError(f"{output} is also an input; give the output another name")
+    if output.is_dir():
+        raise OutputError(f"{output} is a folder; give a file name")
+    if not overwrite:
+        raise OutputError(f"{output} exists; give another name or --overwrite")
 
 
 @contextmanager

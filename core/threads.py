@@ -7,10 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import cv2
+import threadpoolctl
 
 Item = TypeVar("Item")
 
-cv2.setNumThreads(0)  # Our pictures are small and our own pool already fills the cores.
+# Our pictures and matrices are small, and our own pool already fills the cores.
+cv2.setNumThreads(0)
+threadpoolctl.threadpool_limits(1, "blas")
 
 
 class _Pool:

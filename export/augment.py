@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from rehue.arrays import Array, Floats
+from rehue.arrays import Array
 from rehue.color.lab import RGB_TO_XYZ, linear_to_srgb, srgb_to_lab, srgb_to_linear
 from rehue.color.resize import resize
 
 Random = np.random.Generator
 
 
-def reframe(frames: list[Array], shape: tuple[int, int], zoom: float, random: Random) -> list[Floats]:
+def reframe(frames: list[Array], shape: tuple[int, int], zoom: float, random: Random) -> list[Array]:
     """One random crop, at most `zoom` times closer, and flip for all the 8-bit `frames`, as 0..1."""
     height, width = frames[0].shape[:2]
     aspect = shape[1] / shape[0] * np.exp(random.uniform(-0.1, 0.1))
@@ -38,7 +38,7 @@ def moving_camera(photo: Array, count: int, random: Random) -> list[Array]:
     return frames
 
 
-def old_film(frames: list[Floats], random: Random) -> list[Floats]:
+def old_film(frames: list[Array], random: Random) -> list[Array]:
     """L / 100 of the sRGB `frames` as a worn print might show it. The stock is shared, the dirt is not."""
     sensitivity = RGB_TO_XYZ[1]
     if random.random() < 0.6:  # Early stocks saw mostly blue and green.

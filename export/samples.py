@@ -4,6 +4,7 @@ The encoder costs several times what a training step does, so each sample is enc
 in every epoch. A shard is a pure function of its name and the material, so a killed run resumes.
 """
 
+import itertools
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rehue.arrays import Array, Floats
+from rehue.arrays import Array
 from rehue.color.lab import srgb_to_lab
 from rehue.color.resize import resize
 from rehue.export import augment
@@ -73,7 +74,7 @@ class SampleWriter:
             frames = augment.moving_camera(frames[0], view.frames, random)
         rgb = augment.reframe(frames, shape, view.zoom, random)
         lab = [srgb_to_lab(frame) for frame in rgb]
-        clean = [frame[..., 0] / 100 for frame in lab]
+        clean: list[Array] = [frame[..., 0] / 100 for frame in lab]
         seen = augment.old_film(rgb, random) if random.random() < view.old_film_share else clean
         small = round(shape[0] * self.chroma_scale), round(shape[1] * self.chroma_scale)
         sample = {
@@ -88,13 +89,13 @@ class SampleWriter:
         return sample
 
 
-def _bytes(picture: Floats) -> Array:
-    return np.rint(picture.clip(0, 1) * 255).astype(np.uint8)
+def _bytes(picture: Array) -> Array:
+    return np.asarray(np.rint(picture.clip(0, 1) * 255), np.uint8)
 
 
-def _flows(frames: list[Floats], shape: tuple[int, int]) -> Iterator[Floats]:
+def _flows(frames: list[Array], shape: tuple[int, int]) -> Iterator[Array]:
     """From each frame back to the one before, in shares of the width and height."""
     tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    for before, after in zip(frames, frames[1:], strict=False):
+    for before, after in itertools.pairwise(frames):
         flow = tracker.calc(_bytes(after), _bytes(before), None)  # type: ignore[call-overload]
-        yield resize(flow, shape) / np.float32(after.shape[::-1])
+        yield resize(flow, shape) / np.array(after.shape[::-1], np.float32)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rehue.arrays import Array, Floats
-from rehue.auto import steady
+from rehue.auto import prior, steady
 from rehue.auto.footage import CUT_REACH, Footage
 from rehue.auto.ring import Ring
 from rehue.cache import Cache
@@ -144,6 +144,10 @@ class Automatic:
                     [analysis(frame).features for frame in windows[position]]
                 ),
             )
+            if info.prior:
+                ab = prior.most_probable(
+                    ab, info.estimate_variance / info.window, np.array(info.prior, np.float32)
+                )
             guide = resize(self.proxy(index).lightness[framing.box.slices], ab.shape)
             return np.dstack([ab, guide - guide.mean()])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rehue.arrays import Floats
+from rehue.arrays import Array, Floats
 from rehue.color.bars import Box
 from rehue.color.resize import resize
 
@@ -30,8 +30,7 @@ class Chroma:
         terms = np.zeros((4, *lightness.shape), np.float32)
         for channel in range(2):
             values = np.ascontiguousarray(ab[..., channel])
-            slope = (_local_mean(guide * values) - mean * _local_mean(values)) / variance
-            slope = _local_mean(slope)
+            slope = _local_mean((_local_mean(guide * values) - mean * _local_mean(values)) / variance)
             # Anchoring at the sample itself, not at the local mean, keeps detail that the guide lacks.
             terms[channel][box.slices] = resize(slope, box.shape)
             terms[channel + 2][box.slices] = resize(values - slope * guide, box.shape)
@@ -54,5 +53,5 @@ class Chroma:
         return dataclasses.replace(self, terms=terms)
 
 
-def _local_mean(values: Floats) -> Floats:
+def _local_mean(values: Array) -> Floats:
     return np.asarray(cv2.blur(values, (3, 3)))

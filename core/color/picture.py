@@ -72,18 +72,25 @@ class RgbPicture:
 
     def store(self, top: int, band: Floats, source: "Picture") -> None:
         """Write the band, with the alpha of `source`."""
-        lines = slice(top, top + band.shape[1])
-        if self.alpha is not None:
-            theirs = source.alpha if isinstance(source, RgbPicture) else None
-            if not isinstance(source, RgbPicture) or theirs is None:
-                self.alpha[lines] = self.white
-            elif source.white == self.white:
-                self.alpha[lines] = theirs[lines]
-            else:
-                self.alpha[lines] = theirs[lines] * (self.white / source.white) + (self.white > 1) / 2
+        if self.alpha is not None and source is not self:
+            self._take_alpha(slice(top, top + band.shape[1]), source)
         if self.premultiplied:
             band *= self._coverage(top, band)
         rows.store_packed(*_flat(self.pixels, writable=True), self.pixels.shape[2], self.white, top, band)
+
+    def _take_alpha(self, lines: slice, source: "Picture") -> None:
+        if not isinstance(source, RgbPicture) or source.alpha is None:
+            self.pixels[lines, :, -1] = self.white
+        elif source.white != self.white:
+            self.pixels[lines, :, -1] = (
+                source.alpha[lines] * (self.white / source.white) + (self.white > 1) / 2
+            )
+        elif source.pixels.shape == self.pixels.shape:
+            self.pixels[lines] = source.pixels[
+                lines
+            ]  # Whole rows copy several times faster than one channel.
+        else:
+            self.pixels[lines, :, -1] = source.alpha[lines]
 
     def _coverage(self, top: int, band: Floats) -> Floats:
         """Alpha, or 1 where there is none: light without coverage is kept as it is."""

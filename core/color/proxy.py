@@ -59,6 +59,13 @@ def proxy_lab(picture: Picture, pixel_aspect: float = 1.0, turns: int = 0) -> Fl
     return np.ascontiguousarray(np.rot90(np.moveaxis(_small_lab(picture, pixel_aspect), 0, -1), turns))
 
 
+def full_lab(picture: Picture) -> Floats:
+    """The picture's Lab at its own size, (height, width, 3), as it is stored."""
+    band = np.empty((3, *picture.shape), np.float32)
+    picture.load(0, band)
+    return np.dstack(list(_to_lab(band, picture.space)))
+
+
 def _small_lab(picture: Picture, pixel_aspect: float) -> Floats:
     height, width = picture.shape
     aspect = min(max(width * pixel_aspect / height, 1 / 8), 8)
@@ -78,8 +85,12 @@ def _small_lab(picture: Picture, pixel_aspect: float) -> Floats:
     threads.for_each(range(0, small.shape[1], step), shrink_band)
     if small.shape[1:] != shape:
         small = np.stack([cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_CUBIC) for plane in small])
-    encoded = spaces.is_display(picture.space)
+    return _to_lab(small, picture.space)
+
+
+def _to_lab(band: Floats, space: str) -> Floats:
+    encoded = spaces.is_display(space)
     if not encoded:
-        spaces.to_linear(small, picture.space)
-    kernels.to_lab(small, encoded)
-    return small
+        spaces.to_linear(band, space)
+    kernels.to_lab(band, encoded)
+    return band

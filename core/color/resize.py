@@ -1,12 +1,14 @@
 """Resampling of small float pictures."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from rehue.arrays import Array, Floats
 
 
-def resize(picture: Array, shape: tuple[int, ...]) -> Floats:
+def resize(picture: Array, shape: Sequence[int]) -> Floats:
     """Resample to `shape` (height, width, ...): by area when shrinking, bilinearly otherwise."""
     height, width = shape[:2]
     shrinking = height <= picture.shape[0] and width <= picture.shape[1]

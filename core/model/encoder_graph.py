@@ -52,9 +52,7 @@ class _Builder:
         peaks = self.peaks[len(self.layer_inputs) - 1]
         loudness = np.sqrt(np.maximum(peaks, np.median(peaks)))
         tokens, matrix = self.op("Mul", tokens, 1 / loudness), matrix * loudness[:, None]
-        scale = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
-        levels = np.rint(matrix / scale).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", tokens, levels, scale, "", bias, domain="com.microsoft")
+        return self.op("DynamicQuantizeMatMul", tokens, *eight_bit(matrix), "", bias, domain="com.microsoft")
 
     def after_norm(self, tokens: str, norm: str, layer: str) -> Any:
         """A layer with the norm's gain folded in: the gain's outliers would waste 8-bit range."""
@@ -148,6 +146,12 @@ def build(safetensors: Path, *, quantized: bool) -> bytes:
         builder = _Builder(builder.weights, [np.abs(seen[name][0]).max(0) for name in builder.layer_inputs])
         builder.encoder()
     return builder.serialize(["tokens"])
+
+
+def eight_bit(matrix: Array) -> tuple[Array, Array]:
+    """Levels, and a scale for each column."""
+    scale = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
+    return np.rint(matrix / scale).astype(np.int8), scale
 
 
 def _calibration_picture() -> Array:

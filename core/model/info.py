@@ -55,7 +55,8 @@ class ModelInfo:
             height, width = fields["working_size"]
             prior = tuple((float(w), float(a), float(b), float(v)) for w, a, b, v in fields["prior"])
             info = cls(**fields | {"working_size": (height, width), "prior": prior})
-            counts = [(info.window, MAX_WINDOW), (height, 2048), (width, 2048), (info.size_step or 1, 64)]
+            step = 1 if info.size_step is None else info.size_step
+            counts = [(info.window, MAX_WINDOW), (height, 2048), (width, 2048), (step, 64)]
             if not all(type(count) is int and 1 <= count <= most for count, most in counts):
                 raise ValueError("window or size out of range")
             if not 0 <= info.frame_spacing <= 1:

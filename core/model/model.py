@@ -18,7 +18,8 @@ Features = dict[str, Array]
 
 
 class Model:
-    def __init__(self, path: Path = DEFAULT_MODEL, device: str = "auto") -> None:
+    def __init__(self, path: Path = DEFAULT_MODEL, device: str = "auto", *, exact: bool = False) -> None:
+        """On the CPU, the per-frame part multiplies in 8 bits unless `exact`."""
         self.device = choose_device(device)
         try:
             self.sha256 = sha256(path)
@@ -26,7 +27,9 @@ class Model:
             self.info = ModelInfo.from_json((parts / "info.json").read_text())
             if self.info.encoder not in (None, encoder.NAME):
                 raise ModelError(f"it needs the unknown encoder {self.info.encoder!r}; upgrade rehue")
-            self._frame = Session(parts / "frame.onnx", self.device)
+            self._frame = Session(
+                parts / ("frame.onnx" if exact or self.device != "cpu" else "frame8.onnx"), self.device
+            )
             self._window = Session(parts / "window.onnx", self.device)
         except OSError as error:
             raise ModelError(f"cannot read the model {path}: {error.strerror}; check the path") from error
@@ -36,7 +39,9 @@ class Model:
 
     def _parts(self, path: Path) -> Path:
         folder = cache_folder() / "models" / self.sha256[:32]
-        if not all((folder / name).exists() for name in ("info.json", "frame.onnx", "window.onnx")):
+        if not all(
+            (folder / name).exists() for name in ("info.json", "frame.onnx", "frame8.onnx", "window.onnx")
+        ):
             from rehue.model.split import split
 
             for name, content in split(path).items():
@@ -57,4 +62,4 @@ class Model:
         chroma = self._window.run(stacked)["chroma"]
         if not np.isfinite(chroma).all():
             raise ModelError("the model gave values that are not numbers; train or export it again")
-        return np.ascontiguousarray(np.moveaxis(chroma, 1, -1)) * np.float32(CHROMA_SCALE)
+        return np.ascontiguousarray(np.moveaxis(chroma, 1, -1) * CHROMA_SCALE, np.float32)
