@@ -3,6 +3,8 @@
 python -m benchmarks.edits_quality [--photos FOLDER] [--clips FOLDER] [--every N] [--alone]
 """
 
+import argparse
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +14,14 @@ import numpy as np
 from rehue.arrays import Array
 from rehue.color.lab import lab_to_srgb, srgb_to_lab
 from rehue.color.paint import paint
-from rehue.color.resize import resize
 from rehue.color.picture import RgbPicture
 from rehue.color.proxy import Proxy, make_proxy
+from rehue.color.resize import resize
 from rehue.edits.document import Edits
-from rehue.edits.keys import add_marks
+from rehue.edits.keys import add_marks, add_reference
 from rehue.engine import Engine
-from rehue.export.metrics import psnr
+from rehue.export.metrics import Motion, colorfulness, psnr
+from rehue.media import open_source
 from rehue.settings import Settings
 
 _DOT, _FRAMES = 6, 48
@@ -91,7 +94,9 @@ def main() -> None:
         print("photos: automatic {:.2f} dB, 10 dots {:.2f} dB, 100 dots {:.2f} dB".format(*means))
     if arguments.clips:
         paths = sorted(arguments.clips.iterdir())[:: arguments.every]
-        decibels, flicker, made, true = np.mean([clip_figures(engine, at, arguments.alone) for at in paths], 0)
+        decibels, flicker, made, true = np.mean(
+            [clip_figures(engine, at, arguments.alone) for at in paths], 0
+        )
         print(f"clips: {decibels:.2f} dB, color {made / true:.3f}, flicker {flicker:.3f}")
 
 

@@ -1,5 +1,6 @@
 """Coloring from marks alone: by Levin's method, and by minimizing the L1 norm of its filter's response."""
 
+import functools
 import math
 
 import numpy as np
@@ -9,7 +10,6 @@ from rehue.solver.arrays import Array
 from rehue.solver.interior import factor, least_absolute
 from rehue.solver.neighbors import Weights, neighbor_filter
 
-_GAP = 1e-5
 _MOST_ROWS_FOR_COLUMNS = 300
 """Column generation slows with the cube of the marks' outline, the interior point with the picture's size."""
 _MOST_INFLUENCES = 2**25
@@ -33,11 +33,13 @@ class Colorization:
         """The channel that has `values` on the marks, and no response at any other pixel."""
         return self._solve(values.ravel() * self._marked.astype(np.float64)).reshape(self._shape)
 
-    def l1(self, values: Array, mark_weight: float = math.inf, alpha: float = 1.0) -> Array:
+    def l1(
+        self, values: Array, mark_weight: float = math.inf, alpha: float = 1.0, gap: float = 1e-5
+    ) -> Array:
         """Minimize sum(|response| ** alpha) + mark_weight * sum(|channel - values| on the marks).
 
-        With alpha = 1 that is the optimum. Below 1 the problem is not convex, and it is a local optimum,
-        reached by reweighting from that one.
+        With alpha = 1 that is the optimum, to within the share `gap`. Below 1 the problem is not convex,
+        and it is a local optimum, reached by reweighting from that one.
         """
         if not (0 < alpha <= 1 and mark_weight > 0):
             raise ValueError("give an alpha above 0 and up to 1, and a positive mark weight")
@@ -45,15 +47,17 @@ class Colorization:
         # A marked pixel among marked neighbors has a response that only soft marks can change.
         is_row = self._marked & (abs(self.filter) @ ~self._marked > 0 if mark_weight == math.inf else True)
         is_few = is_row.sum() <= min(_MOST_ROWS_FOR_COLUMNS, _MOST_INFLUENCES / len(values))
-        solve = self._by_columns if is_few else self._by_interior_point
-        channel = solve(values, np.ones(len(values)), mark_weight, is_row)
+        solve = functools.partial(self._by_columns, is_row) if is_few else self._by_interior_point
+        channel = solve(values, np.ones(len(values)), mark_weight, gap)
         smallest = _SMALLEST_RESPONSE * (np.ptp(values[self._marked]) or 1)
         for _ in range(_REWEIGHTINGS if alpha < 1 else 0):
             costs = alpha * (np.abs(self.filter @ channel) + smallest) ** (alpha - 1)
-            channel = solve(values, costs, mark_weight, is_row)
+            channel = solve(values, costs, mark_weight, gap)
         return channel.reshape(self._shape)
 
-    def _by_columns(self, values: Array, costs: Array, mark_weight: float, is_row: Array) -> Array:
+    def _by_columns(
+        self, is_row: Array, values: Array, costs: Array, mark_weight: float, gap: float
+    ) -> Array:
         """Column generation. The optimum is Levin's solution plus at most one source for each marked pixel.
 
         A source is a response at an unmarked pixel, or a soft mark that gives way. The responses at the
@@ -67,10 +71,10 @@ class Colorization:
             gain = np.abs(dual @ influence) / prices
             objective = row_costs @ np.abs(target - influence[:, chosen] @ strengths)
             objective += prices[chosen] @ np.abs(strengths)
-            if objective - target @ dual / max(gain.max(), 1) <= _GAP * objective + 1e-12:
+            if objective - target @ dual / max(gain.max(), 1) <= gap * objective + 1e-12:
                 break
             # Dropping idle sources only after progress rules out a cycle.
-            is_kept = (gain[chosen] > 0.8) | (objective > before * (1 - _GAP))
+            is_kept = (gain[chosen] > 0.8) | (objective > before * (1 - gap))
             gain[chosen], before = 0, objective
             if not len(new := self._peaks(gain, 2 * len(target))):
                 break
@@ -79,7 +83,7 @@ class Colorization:
                 np.vstack([influence[:, chosen], np.eye(len(chosen))]),
                 np.append(target, np.zeros(len(chosen))),
                 np.append(row_costs, prices[chosen]),
-                _GAP / 10,
+                gap / 10,
             )
             dual = dual[: len(target)]
         sources = values.copy()
@@ -100,7 +104,7 @@ class Colorization:
         peaks = np.flatnonzero(is_peak & (gain > 1))
         return peaks[np.argsort(-gain[peaks], kind="stable")[:count]]
 
-    def _by_interior_point(self, values: Array, costs: Array, mark_weight: float, _is_row: Array) -> Array:
+    def _by_interior_point(self, values: Array, costs: Array, mark_weight: float, gap: float) -> Array:
         start = self._solve(values)
         matrix, target = self.filter, -self.filter @ start
         is_free = ~self._marked if mark_weight == math.inf else np.ones_like(self._marked)
@@ -108,5 +112,5 @@ class Colorization:
             marks = sparse.eye_array(len(values), format="csr")[self._marked]
             matrix, target = sparse.vstack([matrix, marks]), np.append(target, np.zeros(marks.shape[0]))
             costs = np.append(costs, np.full(marks.shape[0], mark_weight))
-        start[is_free] += least_absolute(sparse.csc_array(matrix)[:, is_free], target, costs, 10 * _GAP)[0]
+        start[is_free] += least_absolute(sparse.csc_array(matrix)[:, is_free], target, costs, gap)[0]
         return start

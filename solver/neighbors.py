@@ -22,7 +22,7 @@ def neighbor_filter(luminance: Array, weights: Weights = "levin") -> Sparse:
     exists = index >= 0
     steps = np.where(exists, _around(luminance, 0) - luminance, 0)
     if weights == "soft":
-        affinity = np.exp(-np.abs(steps) / 0.03) + 0.001
+        affinity = np.exp(-np.abs(steps) / 0.015) + 0.0001
     else:
         count = exists.sum(axis=0) + 1
         variance = (steps**2).sum(axis=0) / count - (steps.sum(axis=0) / count) ** 2

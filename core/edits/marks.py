@@ -18,6 +18,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FAINTEST = 0.02
 """The least change of a code value in 0..1 that is paint and not rounding."""
 _COLORS_IN_A_BLOT = 24
+_RINGING, _SPECK = 31, 12
+"""In pixels: the width over which JPEG echoes a stroke, and the least area that is not such an echo."""
 Window = tuple[slice, slice]
 
 
@@ -115,10 +117,15 @@ def _from_copy(painted: Floats, frame: Floats, is_resized: bool) -> Floats:
     tint = np.abs(change - luma[..., None]).max(axis=2)
     # Compression shows as small changes of luma all over. It also rings, and smears color around a stroke.
     noise = float(np.percentile(np.abs(luma[::2, ::2]), 60))
-    is_clean = noise < 0.001 and not is_resized
-    detail = 0.0 if is_clean else cv2.morphologyEx(frame[..., 1], cv2.MORPH_GRADIENT, np.ones((5, 5))) / 3
-    is_paint = tint > _FAINTEST + 3 * noise
-    is_paint |= solid(np.abs(luma) > _FAINTEST + 6 * noise + detail, 1 if is_clean else 3)
+    is_paint = tint > _FAINTEST
+    traces = np.count_nonzero((tint > 0.002) & ~is_paint)
+    is_clean = noise < 0.003 and not is_resized and traces <= 0.25 * np.count_nonzero(is_paint)
+    if is_clean:
+        is_paint |= np.abs(luma) > _FAINTEST
+    else:
+        is_paint &= tint > 0.22 * cv2.dilate(tint, np.ones((_RINGING, _RINGING)))
+        detail = cv2.morphologyEx(frame[..., 1], cv2.MORPH_GRADIENT, np.ones((5, 5))) / 3
+        is_paint |= solid(np.abs(luma) > 2 * _FAINTEST + 6 * noise + detail, 3)
     if is_paint.mean() > 0.7:
         raise InputError(
             "the marks differ from the frame nearly everywhere; paint on a copy of this grey frame, "
@@ -126,8 +133,11 @@ def _from_copy(painted: Floats, frame: Floats, is_resized: bool) -> Floats:
         )
     layer = np.zeros((*luma.shape, 4), np.float32)
     for window, blot in blots(is_paint):
-        if is_clean or (blot.sum() >= 9 and np.abs(change[window][blot]).max() > 3 * _FAINTEST + 6 * noise):
-            _unmix(painted[window], frame[window], blot, layer[window], 0 if is_clean else 0.3)
+        peak = np.maximum(3 * tint[window], np.abs(luma[window]))[blot].max()
+        if is_clean or (blot.sum() >= _SPECK and peak > 3 * _FAINTEST + 6 * noise):
+            _unmix(painted[window], frame[window], blot, layer[window], 0 if is_clean else 0.35)
+    for window, blot in () if is_clean else blots(layer[..., 3] > 0):
+        layer[window][blot] *= blot.sum() >= _SPECK
     return layer
 
 
@@ -157,12 +167,12 @@ def _unmix(painted: Floats, frame: Floats, blot: Array, layer: Floats, smear: fl
         opacity = (((colors - under) * full).sum(axis=1) / length**2).clip(0, 1)
         error = np.linalg.norm(colors - under - opacity[:, None] * full, axis=1)
         is_mix, is_paint = blot.copy(), blot.copy()
-        is_mix[blot] = error < 0.04 + smear * length
+        is_mix[blot] = error < 0.03 + smear * np.linalg.norm(colors - under, axis=1)
         is_paint[blot] = is_mix[blot] & (opacity >= 0.5)
         layer[is_paint] = (*paint, 1)
         if smear:
             is_mix |= cv2.dilate(is_paint.view(np.uint8), np.ones((5, 5))) > 0
-        blot = solid(blot & ~is_mix, 5 if smear else 2 if turn else 1)
+        blot = solid(blot & ~is_mix, 3 if smear else 2 if turn else 1)
         if not blot.any():
             return
 

@@ -17,8 +17,8 @@ Dot = tuple[Array, Floats]
 
 _DOT_SIZE = 0.08
 """The largest dot, as a share of the picture's longer side."""
-_FEWEST_COLORS = 5
-_MOST_STROKES, _MOST_DOTS = 64, 1000
+_FEWEST_COLORS, _SCATTER = 5, 0.15
+_MOST_STROKES, _MOST_DOTS = 128, 1000
 _SAME_PAINT = 6.0
 
 
@@ -35,29 +35,50 @@ class Mark(NamedTuple):
 
 
 def sort_marks(layer: Array, shape: tuple[int, ...]) -> tuple[list[Mark], list[Dot]]:
-    """Strokes, each of which fills one object, and dots that sample the whole picture.
+    """Either strokes, each of which fills one object, or dots that sample the whole picture.
 
-    Dots are samples only when they come in several colors. A few dabs of one paint are strokes.
+    Marks are samples if they are all dots, in several colors and scattered, or are too many for objects.
     """
     layer = cv2.resize(layer, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     index = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)
-    large: list[Dot] = []
-    small: list[Dot] = []
-    paints: set[tuple[float, ...]] = set()
-    parts = list(blots(layer[..., 3] > 127))
-    for window, blot in parts[:: len(parts) // _MOST_DOTS + 1]:
+    found, parts, colors = list(blots(layer[..., 3] > 127)), [], []
+    for window, blot in found[:: len(found) // _MOST_DOTS + 1]:
         lab = srgb_to_lab(layer[window][..., :3] / np.float32(255))
         for part in _paints(lab, blot):
-            color = np.median(lab[part], axis=0)
-            is_dot = max(part.any(axis=0).sum(), part.any(axis=1).sum()) <= _DOT_SIZE * max(shape)
-            (small if is_dot else large).append((index[window][part], color[1:]))
-            if is_dot and all(np.abs(color - other).max() > 2 for other in list(paints)[:_FEWEST_COLORS]):
-                paints.add(tuple(color))
-    if len(paints) < _FEWEST_COLORS and len(large) + len(small) <= _MOST_STROKES:
-        large, small = large + small, []
-    large.sort(key=lambda part: -len(part[0]))
-    small += large[_MOST_STROKES:]
-    return [Mark(*part) for part in large[:_MOST_STROKES]], small[:: len(small) // _MOST_DOTS + 1]
+            parts.append(index[window][part])
+            colors.append(np.median(lab[part], axis=0))
+    if len(parts) <= _MOST_STROKES and not _are_scattered_dots(parts, colors, shape):
+        marks = (Mark(pixels, color[1:]) for pixels, color in zip(parts, colors, strict=True))
+        return sorted(marks, key=lambda mark: -len(mark.pixels)), []
+    dots = [
+        (piece, color[1:])
+        for pixels, color in zip(parts, colors, strict=True)
+        for piece in _pieces(pixels, shape)
+    ]
+    return [], dots[:: len(dots) // _MOST_DOTS + 1]
+
+
+def _extent(pixels: Array, shape: tuple[int, ...]) -> Array:
+    return np.asarray(np.ptp(np.unravel_index(pixels, shape), axis=1))
+
+
+def _are_scattered_dots(parts: list[Array], colors: list[Floats], shape: tuple[int, ...]) -> bool:
+    if len(parts) < _FEWEST_COLORS:
+        return False
+    sizes = np.array([len(pixels) for pixels in parts])
+    is_dot = [_extent(pixels, shape).max() <= _DOT_SIZE * max(shape) for pixels in parts]
+    differences = np.abs(np.array(colors)[:, None] - colors).max(axis=2)
+    distinct = (~np.tril(differences < 2, -1).any(axis=1)).sum()
+    spread = np.prod(_extent(np.concatenate(parts), shape) / shape)
+    return bool(sizes[is_dot].sum() > 0.8 * sizes.sum() and distinct >= _FEWEST_COLORS and spread > _SCATTER)
+
+
+def _pieces(pixels: Array, shape: tuple[int, ...]) -> list[Array]:
+    """A stroke, cut along a grid into samples."""
+    side = round(_DOT_SIZE * max(shape))
+    rows, columns = np.unravel_index(pixels, shape)
+    cells = (rows - rows.min()) // side * shape[1] + (columns - columns.min()) // side
+    return [pixels[cells == cell] for cell in np.unique(cells)]
 
 
 def _paints(lab: Floats, blot: Array) -> Iterator[Array]:
