@@ -21,17 +21,33 @@ from rehue.media.sample import SAMPLE
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="*", type=Path, metavar="INPUT", help="A video, a still, a.%%04d.dpx, a.####.dpx or a folder.")
+    add(
+        "inputs",
+        nargs="*",
+        type=Path,
+        metavar="INPUT",
+        help="A video, a still, a.%%04d.dpx, a.####.dpx or a folder.",
+    )
     add("-o", "--output", required=True, help="A file or pattern. For a folder or several inputs, a folder.")
     add("--sample", action="store_true", help="Colorize a short built-in clip.")
     add("--stills", action="store_true", help="Treat numbered pictures as separate, not as a sequence.")
     add_render_flags(parser)
     add = parser.add_argument_group("batch work").add_argument
     add("--resume", action="store_true", help="Render only what is missing or has changed.")
-    add("--dry-run", action="store_true", help="Report gaps, size changes, disk space and time. Write nothing.")
-    add("--report", type=Path, metavar="FILE", help="Write the model, settings and each shot's flicker as JSON.")
+    add(
+        "--dry-run",
+        action="store_true",
+        help="Report gaps, size changes, disk space and time. Write nothing.",
+    )
+    add(
+        "--report",
+        type=Path,
+        metavar="FILE",
+        help="Write the model, settings and each shot's flicker as JSON.",
+    )
     add("--progress", choices=DISPLAYS, default="bar", help="json prints one object a line. Default: bar.")
     add("--threads", type=positive, metavar="N", help="Default: one for each core.")
+    add("--task", type=int, metavar="FRAME", help="For farms: render only the chunk that holds this frame.")
     add("--scheduler", metavar="ADDRESS", help="Render on the Dask cluster with this scheduler.")
 
 
@@ -39,7 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.threads:
         threads.limit(arguments.threads)
     jobs = _jobs(arguments)
-    options, corrections = read_options(arguments, resume=arguments.resume), read_corrections(arguments)
+    options, corrections = (
+        read_options(arguments, resume=arguments.resume, task=arguments.task),
+        read_corrections(arguments),
+    )
     if corrections and len(jobs) > 1:
         raise UsageError("edits, cuts, marks and references belong to one clip; give one input")
     runner = Runner(read_settings(arguments), options, corrections, DISPLAYS[arguments.progress]())
@@ -51,7 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
                 return survey(runner, jobs)
             if arguments.report:
                 if arguments.report.suffix.lower() != ".json":
-                    raise UsageError(f"a report is JSON, and {arguments.report} is not; end its name in .json")
+                    raise UsageError(
+                        f"a report is JSON, and {arguments.report} is not; end its name in .json"
+                    )
                 check_new(arguments.report, options.overwrite or options.resume, corrections.files())
                 runner.report = Report()
                 stack.callback(runner.report.save, arguments.report)

@@ -14,8 +14,18 @@ from rehue.media.codecs import CHOICES, DEFAULT_CRF, DEFAULT_PRESET, PRESETS, Co
 
 def add_source_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--rate", type=_between(1, 1000), metavar="FPS", help="A sequence's rate. Default: its header's, or 24.")
-    add("--edits", type=Path, metavar="FILE", help="An edits file from the effect, rehue paint or rehue shots.")
+    add(
+        "--rate",
+        type=_between(1, 1000),
+        metavar="FPS",
+        help="A sequence's rate. Default: its header's, or 24.",
+    )
+    add(
+        "--edits",
+        type=Path,
+        metavar="FILE",
+        help="An edits file from the effect, rehue paint or rehue shots.",
+    )
     add("--cuts", type=Path, metavar="FILE", help="Cuts from an EDL or an OpenTimelineIO file.")
 
 
@@ -29,16 +39,29 @@ def add_render_flags(parser: argparse.ArgumentParser) -> None:
     ):
         add(flag, type=_keyed_picture, action="append", default=[], metavar="FRAME=IMAGE", help=text)
     add("--overwrite", action="store_true", help="Replace outputs that exist.")
-    add("--chunk", type=positive, metavar="N", help="Frames in each task, and in each stored part of a video.")
+    add(
+        "--chunk", type=positive, metavar="N", help="Frames in each task, and in each stored part of a video."
+    )
     add = parser.add_argument_group("video output").add_argument
     add("--codec", choices=CHOICES, metavar="NAME", help=f"{', '.join(CHOICES)}. Default: the source's.")
-    add("--preset", choices=PRESETS, default=DEFAULT_PRESET, metavar="NAME", help="For h264 and h265, from ultrafast to veryslow. Default: %(default)s.")
-    add("--crf", type=_between(0, 51), default=DEFAULT_CRF, help="For h264, h265 and vp9. Lower is better. Default: %(default)s.")
+    add(
+        "--preset",
+        choices=PRESETS,
+        default=DEFAULT_PRESET,
+        metavar="NAME",
+        help="For h264 and h265, from ultrafast to veryslow. Default: %(default)s.",
+    )
+    add(
+        "--crf",
+        type=_between(0, 51),
+        default=DEFAULT_CRF,
+        help="For h264, h265 and vp9. Lower is better. Default: %(default)s.",
+    )
     add("--no-subtitles", action="store_true", help="Leave subtitles out.")
     add_settings(parser)
 
 
-def read_options(arguments: argparse.Namespace, *, resume: bool) -> Options:
+def read_options(arguments: argparse.Namespace, *, resume: bool, task: int | None = None) -> Options:
     return Options(
         frames=arguments.frames,
         overwrite=arguments.overwrite,
@@ -47,6 +70,7 @@ def read_options(arguments: argparse.Namespace, *, resume: bool) -> Options:
         subtitles=not arguments.no_subtitles,
         rate=arguments.rate,
         chunk=arguments.chunk,
+        task=task,
     )
 
 

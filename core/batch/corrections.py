@@ -22,7 +22,10 @@ class Corrections:
         return bool(self.files())
 
     def files(self) -> list[Path]:
-        return [*filter(None, (self.edits, self.cuts)), *(path for _, path in (*self.marks, *self.references))]
+        return [
+            *filter(None, (self.edits, self.cuts)),
+            *(path for _, path in (*self.marks, *self.references)),
+        ]
 
     def gather(self, source: FileSource, engine: Engine, settings: Settings) -> Edits:
         from rehue.edits import keys, relocate

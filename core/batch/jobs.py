@@ -24,7 +24,9 @@ class Options:
     rate: float | None = None
     """Of a sequence."""
     chunk: int | None = None
-    """Frames in each separately encoded run of a video, and in each task of a cluster."""
+    """Frames in each separately encoded run of a video, and in each task of a farm."""
+    task: int | None = None
+    """Render only the chunk that holds this frame. A later run with `resume` finishes the output."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ def plan(inputs: Sequence[Path], output: str, *, stills: bool = False) -> list[J
     return jobs
 
 
+def plan_one(input: Path, output: str) -> Job:
+    job, *others = plan([input], output)
+    if isinstance(job, InputError):
+        raise job
+    if others:
+        raise UsageError(f"{input} holds several clips or pictures; name one of them")
+    return job
+
+
 def job_for(found: Input, output: Path) -> Job:
     if output.suffix.lower() not in CONTAINERS and not images.can_write(output.suffix):
         raise _unknown_format(output)
@@ -111,6 +122,6 @@ def _check_distinct(jobs: list[Job]) -> None:
 
 def _unknown_format(output: Path) -> UsageError:
     return UsageError(
-        f"cannot write {output}; name a video (.mp4, .mov, .mkv, .mxf), a picture (.png, .tif, .dpx, .exr, .jpg) "
-        "or a folder, ending in /"
+        f"cannot write {output}; name a video (.mp4, .mov, .mkv, .mxf), "
+        "a picture (.png, .tif, .dpx, .exr, .jpg) or a folder, ending in /"
     )

@@ -26,14 +26,18 @@ class MovieOutput(Output):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.encoding = codecs.choose(session.source, self.job.output, self.options.compression)
-        size = self.options.chunk or (_STAND_ALONE_CHUNK if self.encoding.codec.stands_alone else _CHUNK)
-        self._parts = on_grid(session.frames, size)
-        self._folder = self.job.output.with_name(f".{self.job.output.name[:60]}.{_short(self.job.output.name)}.rehue")
+        self.chunk = self.options.chunk or (
+            _STAND_ALONE_CHUNK if self.encoding.codec.stands_alone else _CHUNK
+        )
+        self._parts = on_grid(session.frames, self.chunk)
+        self._folder = self.job.output.with_name(
+            f".{self.job.output.name[:60]}.{_short(self.job.output.name)}.rehue"
+        )
         self._record = cache_folder() / "renders" / _short(str(self.job.output.resolve()))
         self._chunks: dict[range, Path] = {}
         self._is_finished = False
 
-    def missing(self) -> list[range]:
+    def missing(self, frames: range) -> list[range]:
         if os.path.lexists(self.job.output):
             self._check_not_input([self.job.output])
             record = self._record.read_text() if self.options.resume and self._record.exists() else ""
@@ -42,7 +46,8 @@ class MovieOutput(Output):
             self._is_finished = bool(record) and record == self._stamp() + self._fingerprint()
         if self._is_finished:
             return []
-        return [part for part in self._parts if not (self.options.resume and self._chunk(part).exists())]
+        parts = on_grid(frames, self.chunk)
+        return [part for part in parts if not (self.options.resume and self._chunk(part).exists())]
 
     def start(self) -> None:
         if self._is_finished:
@@ -79,8 +84,8 @@ class MovieOutput(Output):
         chunks = [(part, self._chunk(part)) for part in self._parts]
         if lost := [part for part, path in chunks if not path.exists()]:
             raise OutputError(
-                f"frames {span(lost[0])} are not in {self._folder}; check that every machine shares that folder "
-                "and has the same model and release of rehue"
+                f"frames {span(lost[0])} are not in {self._folder}; "
+                "check that every machine shares that folder and has the same model and release of rehue"
             )
         is_tight = shutil.disk_usage(self._folder).free < 2 * sum(path.stat().st_size for _, path in chunks)
         # The half-joined file lies with the chunks, where the next run clears it if this one is killed.
@@ -98,7 +103,9 @@ class MovieOutput(Output):
 
     def _chunk(self, part: range) -> Path:
         if part not in self._chunks:
-            self._chunks[part] = self._folder / f"{span(part)}.{self.session.fingerprint(part, self.encoding)}"
+            self._chunks[part] = (
+                self._folder / f"{span(part)}.{self.session.fingerprint(part, self.encoding)}"
+            )
         return self._chunks[part]
 
     def _fingerprint(self) -> str:

@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from rehue.batch.session import Session
-from rehue.errors import OutputError
+from rehue.batch.session import Session, span
+from rehue.errors import OutputError, UsageError
+
+CHUNK = 100
 
 Advance = Callable[[int], object]
 """Told how many more frames are done."""
@@ -14,10 +16,11 @@ Advance = Callable[[int], object]
 class Output(ABC):
     def __init__(self, session: Session) -> None:
         self.session, self.job, self.options = session, session.order.job, session.order.options
+        self.chunk = self.options.chunk or CHUNK
 
     @abstractmethod
-    def missing(self) -> list[range]:
-        """The parts to render. Raises OutputError if that would replace what it may not."""
+    def missing(self, frames: range) -> list[range]:
+        """The parts of `frames` to render. Raises OutputError if that would replace what it may not."""
 
     @abstractmethod
     def write(self, parts: Iterable[range], advance: Advance) -> None: ...
@@ -36,7 +39,9 @@ class Output(ABC):
 
     def _refuse(self, path: Path) -> OutputError:
         if self.options.resume:
-            return OutputError(f"{path} exists and is not a known result of rehue; pass --overwrite to replace it")
+            return OutputError(
+                f"{path} exists and is not a known result of rehue; pass --overwrite to replace it"
+            )
         return OutputError(f"{path} exists; pass --overwrite to replace it, or --resume to finish it")
 
 
@@ -44,6 +49,13 @@ def on_grid(frames: range, size: int) -> list[range]:
     """Parts that end at multiples of `size`, so that they are the same in every run."""
     starts = range(frames.start - frames.start % size, frames.stop, size)
     return [range(max(start, frames.start), min(start + size, frames.stop)) for start in starts]
+
+
+def chunk_at(frame: int, frames: range, size: int) -> range:
+    start = frame - frame % size
+    if not (part := range(max(start, frames.start), min(start + size, frames.stop))):
+        raise UsageError(f"task {frame} is outside frames {span(frames)}; write the job again")
+    return part
 
 
 def _identity(path: Path) -> object:

@@ -18,21 +18,20 @@ from rehue.errors import InputError, UsageError
 from rehue.media import images
 from rehue.media.frame import Frame
 
-_CHUNK, _MOST_WRITERS = 100, 4
+_MOST_WRITERS = 4
 
 
 class PictureOutput(Output):
-    def missing(self) -> list[range]:
-        frames = self.session.frames
-        if len(frames) > 1 and not (self.job.keeps_names or self.job.pattern):
+    def missing(self, frames: range) -> list[range]:
+        if len(self.session.frames) > 1 and not (self.job.keeps_names or self.job.pattern):
             example = self.job.output.with_suffix(f".%04d{self.job.output.suffix}").name
-            raise UsageError(f"{len(frames)} frames need numbered names; give an output such as {example}")
+            raise UsageError(f"several frames need numbered names; give an output such as {example}")
         present = [index for index in frames if self.session.source.has(index)]
         existing = {index: path for index in present if os.path.lexists(path := self.job.target(index))}
         self._check_not_input(existing.values())
         kept = {index for index, path in existing.items() if self._is_current(index, path)}
         parts = []
-        for part in on_grid(frames, self.options.chunk or _CHUNK):
+        for part in on_grid(frames, self.chunk):
             for is_kept, run in itertools.groupby(part, kept.__contains__):
                 if not is_kept:
                     numbers = list(run)

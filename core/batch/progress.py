@@ -47,7 +47,9 @@ class Bar(Display):
         if self._bar is None:
             interval = 0.2 if sys.stderr.isatty() else _LOGGED_EVERY
             label = printable(Path(name).name)[-30:]
-            self._bar = tqdm(desc=label, total=total, initial=done, unit=unit, mininterval=interval, smoothing=0.05)
+            self._bar = tqdm(
+                desc=label, total=total, initial=done, unit=unit, mininterval=interval, smoothing=0.05
+            )
         self._bar.update(done - self._bar.n)
         if done == total:
             self.close()
@@ -69,7 +71,15 @@ class JsonLines(Display):
         began, first = self._start.setdefault(name, (time.monotonic(), done))
         speed = (done - first) / max(time.monotonic() - began, 1e-6)
         left = round((total - done) / speed, 1) if speed else None
-        self._emit("progress", input=name, unit=unit, done=done, total=total, speed=round(speed, 2), seconds_left=left)
+        self._emit(
+            "progress",
+            input=name,
+            unit=unit,
+            done=done,
+            total=total,
+            speed=round(speed, 2),
+            seconds_left=left,
+        )
 
     def finished(self, input: Path, output: Path, frames: int, rendered: int) -> None:
         self._emit("finished", input=input, output=output, frames=frames, rendered=rendered)

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from rehue.batch.jobs import Options, plan
+from rehue.batch.jobs import Options, plan_one
 from rehue.batch.movie import MovieOutput
-from rehue.batch.output import Advance, Output
+from rehue.batch.output import Advance, Output, chunk_at
 from rehue.batch.pictures import PictureOutput
 from rehue.batch.session import Order, Session, open_session
 from rehue.edits.document import Edits
 from rehue.engine import Engine
-from rehue.errors import InputError, UsageError
 from rehue.settings import Settings
 
 Progress = Callable[[int, int], object]
@@ -33,11 +32,7 @@ def render(
 
     When `cancelled` answers True, `rehue.engine.Cancelled` is raised and no unfinished file is left.
     """
-    job, *others = plan([Path(input)], str(output))
-    if isinstance(job, InputError):
-        raise job
-    if others:
-        raise UsageError(f"{input} holds several clips or pictures; name one of them")
+    job = plan_one(Path(input), str(output))
     order = Order(job, settings or Settings(), edits or Edits(), options or Options())
     with open_session(order, engine, cancelled) as session:
         run(session, progress)
@@ -51,9 +46,13 @@ def run(session: Session, progress: Progress, writer: Writer | None = None) -> i
     """Returns how many frames had to be rendered. A `writer` gets them rendered elsewhere."""
     session.check_whole()
     output = output_for(session)
-    parts = output.missing()
-    output.start()
-    total, needed = len(session.frames), sum(map(len, parts))
+    frames, task = session.frames, session.order.options.task
+    if task is not None:
+        frames = chunk_at(task, frames, output.chunk)
+    parts = output.missing(frames)
+    if task is None:
+        output.start()
+    total, needed = len(frames), sum(map(len, parts))
     done = total - needed
 
     def advance(frames: int) -> None:
@@ -66,5 +65,6 @@ def run(session: Session, progress: Progress, writer: Writer | None = None) -> i
         writer(output, parts, advance)
     else:
         output.write(parts, advance)
-    output.finish()
+    if task is None:
+        output.finish()
     return needed

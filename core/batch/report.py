@@ -111,5 +111,7 @@ def _change(now: tuple[Array, Floats], before: tuple[Array, Floats]) -> float:
     """The mean change of a and b along the motion from one frame to the next."""
     rows, columns = np.indices(_SIZE, np.float32)
     places = np.dstack([columns, rows]) + steady.flow(now[0], before[0], _SIZE)
-    followed = cv2.remap(before[1], places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    followed = cv2.remap(
+        before[1], places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     return float(np.linalg.norm(now[1] - followed, axis=-1).mean())

@@ -90,7 +90,9 @@ class Runner:
         finally:
             self.display.close()
         if failures:
-            names = ", ".join(name for name, _ in failures[:_MOST_NAMED]) + (", ..." * (len(failures) > _MOST_NAMED))
+            names = ", ".join(name for name, _ in failures[:_MOST_NAMED]) + (
+                ", ..." * (len(failures) > _MOST_NAMED)
+            )
             summary = SomeFailed(f"{len(failures)} of {len(jobs)} inputs failed: {names}")
             if len(failures) == len(jobs):
                 summary.exit_code = failures[0][1].exit_code

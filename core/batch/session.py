@@ -97,7 +97,9 @@ class Session:
             digest.update(repr((self.source.stamp(needed), cuts)).encode())
         keys = {key.frame: key for index in frames for key in candidates(edits, index)}
         shots = [shot for shot in edits.shots if shot.first <= frames[-1] and shot.last >= frames[0]]
-        digest.update(repr(([(at, key.shot, key.digests) for at, key in sorted(keys.items())], shots)).encode())
+        digest.update(
+            repr(([(at, key.shot, key.digests) for at, key in sorted(keys.items())], shots)).encode()
+        )
         return digest.hexdigest()[:24]
 
 

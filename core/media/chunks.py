@@ -51,7 +51,8 @@ def refusal(encoding: Encoding, error: Any) -> OutputError:
     height, width = encoding.shape
     return OutputError(
         f"{encoding.codec.encoder} in {encoding.container} cannot take {width}x{height} {encoding.format} at "
-        f"{float(encoding.rate):.5g} frames a second ({error.strerror}); choose another --codec or a .mkv output"
+        f"{float(encoding.rate):.5g} frames a second ({error.strerror}); "
+        "choose another --codec or a .mkv output"
     )
 
 

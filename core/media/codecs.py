@@ -66,7 +66,11 @@ CONTAINERS = {
     ".mxf": ("mxf", ("dnxhr", "prores", "mpeg2", "h264", "ffv1")),
     ".avi": ("avi", ("ffv1", "h264", "mpeg4", "v210")),
     ".webm": ("webm", ("vp9",)),
-    **{".mp4": _MP4, ".m4v": _MP4, ".ts": _TRANSPORT, ".mts": _TRANSPORT, ".m2ts": _TRANSPORT},
+    ".mp4": _MP4,
+    ".m4v": _MP4,
+    ".ts": _TRANSPORT,
+    ".mts": _TRANSPORT,
+    ".m2ts": _TRANSPORT,
     **dict.fromkeys((".mpg", ".mpeg", ".vob"), _PROGRAM),
 }
 """FFmpeg's name for each container, and the codecs that it holds. The first is for masters."""

@@ -32,7 +32,9 @@ class Frame:
     @property
     def bits(self) -> int:
         picture = self.picture
-        return picture.bits if isinstance(picture, YuvPicture) else picture.bits or 8 * picture.pixels.itemsize
+        return (
+            picture.bits if isinstance(picture, YuvPicture) else picture.bits or 8 * picture.pixels.itemsize
+        )
 
     @property
     def nbytes(self) -> int:

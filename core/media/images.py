@@ -133,13 +133,17 @@ def read_still(path: str | Path, colorspace: str = "auto") -> RgbPicture:
 def read_upright(path: Path) -> RgbPicture:
     """The picture as a viewer shows it."""
     picture = read_still(path)
-    return dataclasses.replace(picture, pixels=np.ascontiguousarray(np.rot90(picture.pixels, read_header(path).turns)))
+    return dataclasses.replace(
+        picture, pixels=np.ascontiguousarray(np.rot90(picture.pixels, read_header(path).turns))
+    )
 
 
 def read_frame(path: Path, colorspace: str) -> Frame:
     with _opened(path) as (file, header):
         spec = header.spec
-        pixels = file.read_image(0, 0, 0, spec.nchannels, spec.format if str(spec.format) in _TYPES else "float")
+        pixels = file.read_image(
+            0, 0, 0, spec.nchannels, spec.format if str(spec.format) in _TYPES else "float"
+        )
         if pixels is None or file.has_error:
             raise InputError(f"{path} is damaged or cut short ({_reason(file)}); copy or export it again")
         if file.seek_subimage(1, 0) and (header.format == "openexr" or file.spec().width == spec.width):
@@ -147,7 +151,9 @@ def read_frame(path: Path, colorspace: str) -> Frame:
     count = _own_channels(spec)
     if header.bits:
         pixels >>= 16 - header.bits
-    is_premultiplied = header.format in ("openexr", "tiff") and not spec.getattribute("oiio:UnassociatedAlpha")
+    is_premultiplied = header.format in ("openexr", "tiff") and not spec.getattribute(
+        "oiio:UnassociatedAlpha"
+    )
     space = header.space if colorspace == "auto" else colorspace
     picture = RgbPicture(pixels[..., :count], space, is_premultiplied and count in (2, 4), header.bits)
     return Frame(picture, header, pixels[..., count:] if count < spec.nchannels else None)
@@ -170,7 +176,9 @@ def painted(frame: Frame, suffix: str, painter: Painter, *, unchanged: bool = Fa
     kind = own if own in _STORES[suffix] else _STORES[suffix][-1]
     bits = frame.bits if suffix == ".dpx" and kind == own and frame.bits in (10, 12) else None
     channels = 4 if frame.has_alpha and suffix not in _WITHOUT_ALPHA else 3
-    is_premultiplied = suffix == ".exr" or (suffix.startswith(".tif") and getattr(source, "premultiplied", False))
+    is_premultiplied = suffix == ".exr" or (
+        suffix.startswith(".tif") and getattr(source, "premultiplied", False)
+    )
     pixels = np.empty((*source.shape, channels), kind)
     out = RgbPicture(pixels, source.space, is_premultiplied and channels == 4, bits)
     if unchanged and _same_storage(source, out):
@@ -208,7 +216,7 @@ def write_frame(path: Path, frame: Frame, software: str = "", pixel_aspect: floa
 
 
 def _is_whole(path: Path) -> bool:
-    """Several of OpenImageIO's writers ignore a failed last write. A disk that is full refuses one more byte."""
+    """Some of OpenImageIO's writers ignore a failed write. A disk that was full refuses more bytes too."""
     with path.open("r+b", buffering=0) as file:
         size = file.seek(0, 2)
         file.write(bytes(8192))
@@ -217,7 +225,9 @@ def _is_whole(path: Path) -> bool:
     return is_whole
 
 
-def _spec(picture: RgbPicture, pixels: Array, header: Header | None, suffix: str, is_same_format: bool) -> Any:
+def _spec(
+    picture: RgbPicture, pixels: Array, header: Header | None, suffix: str, is_same_format: bool
+) -> Any:
     height, width, count = pixels.shape
     spec = oiio.ImageSpec(width, height, count, {v: k for k, v in _TYPES.items()}[pixels.dtype.name])
     own = picture.pixels.shape[2]
@@ -260,7 +270,7 @@ def _own_channels(spec: Any) -> int:
     """How many of the first channels are color and alpha."""
     is_grey = spec.nchannels < 3 or spec.channelnames[0] == "Y" or spec.alpha_channel == 1
     color = 1 if is_grey else 3
-    return color + (spec.nchannels > color and spec.alpha_channel == color)
+    return color + bool(spec.nchannels > color and spec.alpha_channel == color)
 
 
 def _same_storage(source: Picture, out: RgbPicture) -> bool:

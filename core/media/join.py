@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rehue.errors import OutputError
-from rehue.media import timecode
+from rehue.media import matroska, timecode
 from rehue.media.chunks import read_chunk, refusal
 from rehue.media.codecs import Encoding
 from rehue.media.libav import av, opened, reading, url
@@ -20,6 +20,8 @@ from rehue.media.tracks import Tracks, fresh_tags
 from rehue.media.video import VideoSource
 
 _EVEN_ONLY = ("mxf", "avi")
+_X265_DEPTH = 2
+"""How far x265 reorders frames. Unlike the other encoders, it does not say."""
 _BRAND_TAGS = ("major_brand", "minor_version", "compatible_brands")
 
 
@@ -41,7 +43,9 @@ def join(
     times = timeline.times[first : stop + 1] - int(shift / timeline.time_base)
     with ExitStack() as stack:
         options = _options(encoding, timeline.time_base)
-        target = av.open(url(path), "w", encoding.container, container_options=options, metadata_errors="surrogateescape")
+        target = av.open(
+            url(path), "w", encoding.container, container_options=options, metadata_errors="surrogateescape"
+        )
         stack.callback(_abandon, target)
         others: Iterator[Any] = iter(())
         if isinstance(source, VideoSource):
@@ -56,11 +60,20 @@ def join(
                     tracks.add(stream, subtitles=subtitles)
             tags = fresh_tags(container.metadata)
             target.metadata.update({name: tags[name] for name in tags if name not in _BRAND_TAGS})
+            if "timecode" in container.metadata and source.timecode:
+                target.metadata["timecode"] = timecode.advance(source.timecode, first, source.exact_rate)
+            if encoding.container == "mov" and any(
+                "." in name or name == "timecode" for name in target.metadata
+            ):
+                target.container_options["movflags"] += "+use_metadata_tags"
             target.set_chapters(list(_chapters(container.chapters(), span, shift)))
             others = _read(source.path, tracks.packets())
         else:
             video = _add_video(target, source, encoding)
         video.time_base = timeline.time_base
+        needs_aspect = encoding.container == "matroska" and encoding.sample_aspect
+        if needs_aspect:
+            video.metadata["title"] = video.metadata.get("title", "") + matroska.PADDING
         if source.timecode:
             holder = video if encoding.container in ("mov", "mp4") else target
             holder.metadata["timecode"] = timecode.advance(source.timecode, first, source.exact_rate)
@@ -75,6 +88,8 @@ def join(
             if isinstance(error, OSError):
                 raise
             raise refusal(encoding, error) from error
+    if chunks is not None and needs_aspect and encoding.sample_aspect:
+        matroska.set_display_size(path, encoding.shape, encoding.sample_aspect)
 
 
 def _timeline(source: FileSource, encoding: Encoding) -> Timeline:
@@ -90,7 +105,9 @@ def _timeline(source: FileSource, encoding: Encoding) -> Timeline:
     if drift <= 0.001 or (encoding.container in _EVEN_ONLY and drift < 1 / source.rate):
         return Timeline(even.times + start, even.keys, even.time_base)
     if encoding.container in _EVEN_ONLY:
-        raise OutputError(f"{encoding.container} cannot hold the uneven frame rate of {source.path}; choose .mov or .mkv")
+        raise OutputError(
+            f"{encoding.container} cannot hold the uneven frame rate of {source.path}; choose .mov or .mkv"
+        )
     return own
 
 
@@ -118,14 +135,19 @@ def _add_video(target: Any, source: FileSource, encoding: Encoding) -> Any:
 def _pictures(
     chunks: Iterable[tuple[range, Path]], frames: range, times: Any, time_base: Fraction, video: Any
 ) -> Iterator[Any]:
-    delay, count = video.codec_context.reorder_depth, 0
+    # Each frame is decoded at least as long before it is shown as reordering can hold it back.
+    depth = _X265_DEPTH if video.codec_context.name == "libx265" else video.codec_context.reorder_depth
+    depth, count = min(depth, len(times) - 1), 0
+    final = int(max(times[-1] - times[-2], 1 / video.codec_context.framerate / time_base))
+    delay = int((times[depth:] - times[: len(times) - depth]).max())
     for part, path in chunks:
         for place, packet in read_chunk(path):
             at = part.start - frames.start + place
             packet.stream, packet.time_base = video, time_base
             packet.pts, packet.duration = int(times[at]), int(times[at + 1] - times[at])
-            early = count - delay
-            packet.dts = int(times[early] if early >= 0 else times[0] + early * (times[1] - times[0]))
+            if count == len(frames) - 1:  # MP4 ends the track with the last packet, not the last frame shown.
+                packet.duration = min(packet.duration, final)
+            packet.dts = int(times[count]) - delay
             count += 1
             yield packet
         if count != part.stop - frames.start:

@@ -30,7 +30,9 @@ def opened(path: Path) -> Iterator[tuple[Any, Any]]:
         options = {"protocol_whitelist": "file"}
         container = av.open(url(path), container_options=options, metadata_errors="surrogateescape")
     except av.FFmpegError as error:
-        raise InputError(f"{path} is cut short or is not a video or a picture; copy or export it again") from error
+        raise InputError(
+            f"{path} is cut short or is not a video or a picture; copy or export it again"
+        ) from error
     with container:
         covers = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
         streams = [stream for stream in container.streams.video if not stream.disposition & covers]
@@ -58,4 +60,4 @@ def only(container: Any, *streams: Any) -> Iterator[Any]:
     wanted = {stream.index for stream in streams}
     for stream in container.streams:
         stream.discard = av.stream.Discard.default if stream.index in wanted else av.stream.Discard.all
-    return container.demux(*streams) if streams else iter(())  # type: ignore[no-any-return]
+    return container.demux(*streams) if streams else iter(())

@@ -45,7 +45,9 @@ class Pattern:
         spelled = re.compile(f"{re.escape(self.before)}([0-9]+){re.escape(self.after)}")
         found = [(int(match[1]), name) for name in _list(self.folder) if (match := spelled.fullmatch(name))]
         # Where both f1 and f01 exist, the pattern's own padding wins.
-        found.sort(key=lambda item: (item[0], item[1] == f"{self.before}{item[0]:0{self.digits}}{self.after}"))
+        found.sort(
+            key=lambda item: (item[0], item[1] == f"{self.before}{item[0]:0{self.digits}}{self.after}")
+        )
         return dict(found)
 
 
@@ -84,7 +86,7 @@ def locate(path: Path) -> Input:
 
 
 def walk(folder: Path, *, stills: bool = False, leave_out: Path | None = None) -> Iterator[Input]:
-    """Every video, sequence and still under `folder`. Hidden files and the folder `leave_out` do not count."""
+    """Every video, sequence and still under `folder`. Hidden files and `leave_out` do not count."""
     seen = {leave_out.resolve()} if leave_out else set()
 
     def visit(here: Path) -> Iterator[Input]:

@@ -76,7 +76,9 @@ class Coding:
         layout = Layout.of(frame.format.name)
         if layout.is_rgb:
             return cls(RGB, FULL)
-        matrix = frame.colorspace if frame.colorspace in _MATRICES else usual_matrix(frame.width, frame.height)
+        matrix = (
+            frame.colorspace if frame.colorspace in _MATRICES else usual_matrix(frame.width, frame.height)
+        )
         is_full = frame.color_range == FULL or "j" in frame.format.name
         return cls(matrix, FULL if is_full or (layout.is_grey and frame.color_range != LIMITED) else LIMITED)
 

@@ -88,7 +88,9 @@ class FileSource(ABC):
         self.close()
 
     def _proxy(self, index: int) -> Proxy:
-        return self._proxies.get(index, lambda: make_proxy(self.picture(index), self.pixel_aspect, self.turns))
+        return self._proxies.get(
+            index, lambda: make_proxy(self.picture(index), self.pixel_aspect, self.turns)
+        )
 
     def _checked(self, index: int) -> int:
         if not self.has(index):

@@ -8,7 +8,9 @@ def to_frames(timecode: str, rate: Fraction) -> int:
     """Frames since midnight. A semicolon marks drop-frame counting."""
     hours, minutes, seconds, frames = map(int, re.split("[:;.]", timecode))
     minutes += 60 * hours
-    return (60 * minutes + seconds) * round(rate) + frames - _dropped(timecode, rate) * (minutes - minutes // 10)
+    return (
+        (60 * minutes + seconds) * round(rate) + frames - _dropped(timecode, rate) * (minutes - minutes // 10)
+    )
 
 
 def advance(timecode: str, frames: int, rate: Fraction) -> str:
@@ -17,7 +19,8 @@ def advance(timecode: str, frames: int, rate: Fraction) -> str:
     tens, rest = divmod(count, 600 * base - 9 * dropped)
     count += dropped * (9 * tens + max(rest - dropped, 0) // (60 * base - dropped))
     seconds, frame = divmod(count, base)
-    return f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{';' if dropped else ':'}{frame:02}"
+    clock = f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}{';' if dropped else ':'}{frame:02}"
 
 
 def is_timecode(text: str) -> bool:

@@ -48,7 +48,11 @@ def frame_rate(stream: Any) -> Fraction:
 
 def read_timeline(path: Path) -> Timeline:
     stamp = file_stamp(path)
-    kept = cache_folder() / "timelines" / f"{hashlib.sha256(repr((path.resolve(), stamp)).encode()).hexdigest()}.npz"
+    kept = (
+        cache_folder()
+        / "timelines"
+        / f"{hashlib.sha256(repr((path.resolve(), stamp)).encode()).hexdigest()}.npz"
+    )
     with reading(path), opened(path) as (container, stream):
         time_base = Fraction(stream.time_base)
         period = max(round(1 / frame_rate(stream) / time_base), 1)
@@ -93,14 +97,18 @@ def _listed(container: Any, stream: Any, period: int) -> tuple[Array, Array] | N
 
 def _scanned(path: Path, first: int | None, period: int) -> tuple[Array, Array]:
     """From the packets, undecoded. A recording may start with packets that have no whole picture."""
-    starts, keys, last, ends = [], [], (-(2**62), period), {}
+    starts: list[int] = []
+    ends: dict[int, int] = {}
+    keys, last = [], (-(2**62), period)
     with opened(path) as (container, stream):
         for packet in container.demux():
             if not packet.size:
                 continue
             pts = packet.pts
             if (time := packet.dts if pts is None else pts) is not None:
-                ends[packet.stream_index] = max(ends.get(packet.stream_index, 0), time + (packet.duration or 0))
+                ends[packet.stream_index] = max(
+                    ends.get(packet.stream_index, 0), time + (packet.duration or 0)
+                )
             if packet.stream_index != stream.index or packet.is_discard:
                 continue
             if packet.is_corrupt:
@@ -114,9 +122,16 @@ def _scanned(path: Path, first: int | None, period: int) -> tuple[Array, Array]:
                     keys.append(pts)
         found = max((end * container.streams[index].time_base for index, end in ends.items()), default=0)
         declared = (container.duration or 0) / av.time_base
-        if container.format.name in _DECLARES_LENGTH and found < declared - 0.1 - 2 * period * stream.time_base:
+        if (
+            container.format.name in _DECLARES_LENGTH
+            and found < declared - 0.1 - 2 * period * stream.time_base
+        ):
             raise damaged(path, f"it ends after {float(found):.1f} of its {declared:.1f} seconds")
-    times = np.array([*sorted(starts), sum(last)])
+        end = last[0] + (period if abs(last[1] - period) <= 1 else last[1])  # Matroska rounds durations down.
+        if container.format.name.startswith("mov") and stream.duration:
+            edited_end = (stream.start_time or 0) + stream.duration
+            end = edited_end if last[0] < edited_end < end else end
+    times = np.array([*sorted(starts), end])
     return times, np.union1d([0], np.searchsorted(times, keys))
 
 

@@ -13,7 +13,17 @@ _BROADCAST = ("ac3", "mp2", "mp3", "dts")
 _HELD = {
     "mxf": _PCM,
     "vob": (*_BROADCAST, "pcm_dvd", "dvd_subtitle"),
-    "mpegts": (*_BROADCAST, "aac", "aac_latm", "eac3", "opus", "truehd", "s302m", "dvb_subtitle", "dvb_teletext"),
+    "mpegts": (
+        *_BROADCAST,
+        "aac",
+        "aac_latm",
+        "eac3",
+        "opus",
+        "truehd",
+        "s302m",
+        "dvb_subtitle",
+        "dvb_teletext",
+    ),
 }
 """For containers of which FFmpeg cannot say what they hold."""
 _NOT_HELD = {"mov": ("opus", "flac", "vorbis", "truehd"), "mp4": ("vorbis", "truehd")}
@@ -32,7 +42,9 @@ def fresh_tags(tags: dict[str, str]) -> dict[str, str]:
 class Tracks:
     """Each track is copied if the container holds its codec. Sound that it does not hold is converted."""
 
-    def __init__(self, source: Any, target: Any, span: tuple[Fraction, Fraction] | None, shift: Fraction) -> None:
+    def __init__(
+        self, source: Any, target: Any, span: tuple[Fraction, Fraction] | None, shift: Fraction
+    ) -> None:
         """`span` is the part to keep, in seconds, and `shift` is taken from every timestamp."""
         self._source, self._target, self._span, self._shift = source, target, span, shift
         self._copied: dict[int, Any] = {}
@@ -79,7 +91,11 @@ class Tracks:
         unfinished = {stream.index for stream in streams if stream.type == "audio"}
         for packet in only(self._source, *streams):
             index = packet.stream.index
-            if self._span and packet.pts is not None and packet.pts * packet.time_base > self._span[1] + _RUN_UP:
+            if (
+                self._span
+                and packet.pts is not None
+                and packet.pts * packet.time_base > self._span[1] + _RUN_UP
+            ):
                 unfinished.discard(index)
                 if not unfinished:
                     break
@@ -123,7 +139,8 @@ class Tracks:
         elif stream.type == "audio" and (bits := _pcm_bits(stream.codec_context.name)):
             block = bits // 8 * stream.channels
             skip, stop = (
-                max(round((time - start * packet.time_base) * stream.sample_rate), 0) * block for time in self._span
+                max(round((time - start * packet.time_base) * stream.sample_rate), 0) * block
+                for time in self._span
             )
             if not (samples := bytes(packet)[skip:stop]):
                 return None

@@ -48,7 +48,9 @@ class VideoSource(FileSource):
             self.is_lossless: bool = codec.codec.lossless and not codec.codec.lossy
             self.field_order: int = codec.field_order
             holders = [stream, *container.streams.data, container]
-            self.timecode = next(filter(is_timecode, (holder.metadata.get("timecode", "") for holder in holders)), None)
+            self.timecode = next(
+                filter(is_timecode, (holder.metadata.get("timecode", "") for holder in holders)), None
+            )
             is_linear = codec.color_trc == _LINEAR_TRANSFER
         self.space = colorspace if colorspace != "auto" else "linear" if is_linear else DISPLAY
         self.timeline = read_timeline(path)
@@ -77,7 +79,9 @@ class VideoSource(FileSource):
 
     def frame(self, index: int) -> Frame:
         with self._decoding:
-            return self._held.get(index) or self._hold(index, self._decode(self._checked(index), _KEPT_BEHIND))
+            return self._held.get(index) or self._hold(
+                index, self._decode(self._checked(index), _KEPT_BEHIND)
+            )
 
     def _read(self, index: int) -> Frame:
         with self._decoding:
