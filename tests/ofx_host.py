@@ -105,8 +105,11 @@ class QuirkyHost(SmallHost):
         return effect
 
     def native(self, grey):
-        """8-bit sRGB, grey or RGB, in the host's own form."""
-        rgb = np.broadcast_to(grey, (*grey.shape[:2], 3)) / np.float32(255)
+        """8-bit sRGB, grey or RGB, in the host's own form.
+
+        Floats are scaled as the engine scales bytes, since the 8-bit encoder magnifies a last bit.
+        """
+        rgb = np.broadcast_to(grey, (*grey.shape[:2], 3)) * (1 / np.float32(255))
         rgba = np.dstack([srgb_to_linear(rgb) if self.profile.linear else rgb, np.ones(rgb.shape[:2])])
         kind = np.dtype(self.profile.depth)
         scaled = np.rint(rgba * np.iinfo(kind).max) if kind.kind == "u" else rgba
@@ -351,4 +354,4 @@ class QuirkyHost(SmallHost):
 
 def is_failure_card(host, pixels):
     red, green, blue = np.moveaxis(host.codes(pixels), -1, 0)
-    return ((red > 250) & (green < 5) & (blue > 250)).mean() > 0.15
+    return ((red > 250) & (green < 5) & (blue > 250)).mean() > 0.1

@@ -10,9 +10,12 @@ import pytest
 from ofx_host import FAILED, OK, PROFILES, Profile, is_failure_card
 from skimage.color import deltaE_ciede2000
 
+from rehue.cli.main import main
 from rehue.color import spaces
 from rehue.color.lab import linear_to_srgb, srgb_to_lab, srgb_to_linear
+from rehue.color.picture import RgbPicture
 from rehue.edits.document import Edits, Shot
+from rehue.media import read_still, write_still
 from rehue.plugin import stored
 
 
@@ -26,11 +29,19 @@ def difference(one, other):
 
 
 @pytest.mark.parametrize("name", PROFILES)
-def test_every_host_gets_the_command_lines_result_in_any_order(name, open_host, greys, sequence, expected):
+def test_every_host_gets_the_command_lines_result_in_any_order(name, open_host, greys, tmp_path):
     host = open_host(PROFILES[name])
-    effect = host.add(native(host, greys), source_file="" if host.profile.temporal else sequence)
+    frames, space = native(host, greys), "linear" if host.profile.linear else "srgb"
+    pattern = f"f.%04d.{'exr' if frames[0].dtype.kind == 'f' else 'png'}"
+    for index, frame in enumerate(frames):
+        write_still(tmp_path / (pattern % index), RgbPicture(frame, space))
+    command = ["colorize", tmp_path / pattern, "-o", tmp_path / "out" / pattern, "--colorspace", space]
+    assert main(list(map(str, command))) == 0
+    effect = host.add(frames, source_file="" if host.profile.temporal else tmp_path / pattern)
     for index in random.Random(name).sample(range(len(greys)), len(greys)):
-        assert np.abs(np.rint(host.codes(host.frame(effect, index))) - expected[index]).max() <= 1, index
+        expected = host.codes(read_still(tmp_path / "out" / (pattern % index)).pixels)
+        assert np.abs(host.codes(host.frame(effect, index)) - expected).max() <= 0.01, index
+        assert np.ptp(expected, axis=2).mean() > 3
 
 
 def test_renders_from_several_threads_and_instances_agree(host, greys, expected):
