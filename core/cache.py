@@ -40,6 +40,8 @@ class Cache:
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         future, is_new = self._claim(key)
+        while not is_new and future.exception():  # The other thread may only have been cancelled.
+            future, is_new = self._claim(key)
         if is_new:
             self._fill(key, future, compute)
         value: Value = future.result()

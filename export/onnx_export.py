@@ -58,7 +58,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
     return {
         name: torch.tensor(numpy_helper.to_array(tensor))
         for tensor in onnx.load_from_string(path.read_bytes()).graph.initializer
-        if (name := tensor.name.partition("generator.")[2])
+        if (name := tensor.name.rpartition("generator.")[2]) != tensor.name
     }
 
 

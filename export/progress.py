@@ -33,11 +33,12 @@ def colors(trainer: Trainer, samples: Samples) -> tuple[Array, Array]:
 
 def _results(trainer: Trainer, samples: Samples, count: int) -> Iterator[tuple[Array, Array]]:
     """The true and the colorized Lab of some samples, the same ones every time."""
+    generator = trainer.result()
     for draw_number in range(count):
         batch = Batch.of(samples.draw(draw_number, 1)[:1], trainer.device)
         with torch.no_grad():
-            features = trainer.average.per_frame(batch.lightness, batch.tokens)[0]
-            made = trainer.average.per_window(features, batch.window) * CHROMA_SCALE
+            features = generator.per_frame(batch.lightness, batch.tokens)[0]
+            made = generator.per_window(features, batch.window) * CHROMA_SCALE
         lightness = batch.lightness[0, 0].cpu().numpy() * 100
         true_lab, made_lab = (
             np.dstack([lightness, resize(ab[0].permute(1, 2, 0).cpu().numpy(), lightness.shape)])

@@ -36,6 +36,10 @@ class Recipe:
     flicker: float = 1.0
     adversarial: float = 0.0
 
+    # See `Finished`.
+    unwash: float = 0.6
+    vividness: float = 1.2
+
     @property
     def info(self) -> ModelInfo:
         if self.paper:
@@ -55,6 +59,8 @@ _PAPER = Recipe(
     weight_decay=0,
     channel_dropout=0,
     white_balance=0,
+    unwash=0,
+    vividness=1,
     l1=100,
     adversarial=1,
     squared=0,
@@ -64,7 +70,7 @@ _PAPER = Recipe(
     flicker=0,
 )
 PRESETS = {
-    "fine-tune": Recipe(steps=400, learning_rate=5e-4, white_balance=0),
+    "fine-tune": Recipe(steps=400, learning_rate=5e-4, white_balance=0, unwash=0, vividness=1),
     "default": Recipe(),
     "paper": _PAPER,
     "paper-2d": dataclasses.replace(_PAPER, window=1),

@@ -60,7 +60,7 @@ def train(
             progress.draw(trainer, samples, work)
             saved = time.monotonic()
     info = with_prior(recipe.info, *progress.colors(trainer, samples)) if prior else recipe.info
-    onnx_export.export(trainer.average, info, output)
+    onnx_export.export(trainer.result(), info, output)
 
 
 def export_checkpoint(checkpoint: Path, output: Path) -> float:
@@ -68,7 +68,7 @@ def export_checkpoint(checkpoint: Path, output: Path) -> float:
     trainer = Trainer.load(
         checkpoint / "checkpoint.pt" if checkpoint.is_dir() else checkpoint, torch.device("cpu")
     )
-    return onnx_export.export(trainer.average, trainer.recipe.info, output)
+    return onnx_export.export(trainer.result(), trainer.recipe.info, output)
 
 
 def _torch_device(wanted: str) -> torch.device:

@@ -14,6 +14,7 @@ from rehue.arrays import Array
 from rehue.errors import ModelError
 from rehue.export import losses
 from rehue.export.batches import Batch
+from rehue.export.finish import Finished
 from rehue.export.generator import EncoderFedGenerator, Generator
 from rehue.export.paper import Discriminator, PaperGenerator
 from rehue.export.recipe import Recipe
@@ -31,13 +32,17 @@ class Trainer:
         self.history: list[dict[str, float]] = []
         self.generator = _generator(recipe).to(device)
         self.average: Generator = copy.deepcopy(self.generator).eval().requires_grad_(False)
-        """A running mean of the generator's weights, which is what gets exported."""
+        """A running mean of the generator's weights."""
         self.discriminator = Discriminator(
             recipe.width if recipe.paper else 16, recipe.window, 8 if recipe.paper else 1
         ).to(device)
         self._optimizers = _optimizers(self.generator, recipe)
         self._judge_optimizer = torch.optim.Adam(self.discriminator.parameters(), 2e-4, _ADVERSARIAL_BETAS)
         self._half = _has_fast_bfloat16(device)
+
+    def result(self) -> Generator:
+        """The generator to export."""
+        return Finished(self.average, self.recipe.unwash, self.recipe.vividness)
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         """Take a model file's weights. It lacks the layers that only training uses."""

@@ -6,7 +6,9 @@ import numpy as np
 
 from rehue.arrays import Floats
 
-_BRIGHTEST_BAR, _ROUGHEST_BAR, _WIDEST_BAR = 0.14, 0.012, 0.36
+_BRIGHTEST_BAR, _ROUGHEST_BAR, _LOGO_SHARE = 0.14, 0.02, 0.2
+_THINNEST_BAR, _WIDEST_BAR = 0.025, 0.36
+"""Thinner borders weave from frame to frame, and do the model no harm."""
 
 
 class Box(NamedTuple):
@@ -29,18 +31,21 @@ def find_picture(lightness: Floats) -> Box:
 
 
 def _between_bars(lines: Floats) -> tuple[int, int]:
-    """Bars are dark, flat, about equally thick, and end at an edge, which a dark scene seldom all is."""
-    count = len(lines)
-    level = lines[0].mean()
-    if level > _BRIGHTEST_BAR or lines[0].std() > _ROUGHEST_BAR:
+    """Bars are dark, flat but for a logo, about equally thick, and end at an edge, unlike a dark scene."""
+    count, level = len(lines), np.median(lines[0])
+    if level > _BRIGHTEST_BAR:
         return 0, count
-    inside = np.flatnonzero(np.abs(lines[:, ::2] - level).mean(axis=1) > _ROUGHEST_BAR)
+    differing = (np.abs(lines[:, ::2] - level) > _ROUGHEST_BAR).mean(axis=1)
+    inside = np.flatnonzero(differing > _LOGO_SHARE)
     if len(inside) < 8:
         return 0, count
-    first, last = int(inside[0]), int(inside[-1]) + 1
-    thin, thick = sorted((first, count - last))
-    if thin < 2 or thick > _WIDEST_BAR * count or thick - thin > 0.04 * count:
+    before, after = int(inside[0]), count - 1 - int(inside[-1])
+    thin = min(before, after)
+    if max(before, after) - thin > 0.04 * count:  # One side of the picture is as dark as its bar.
+        edges = [before + 1] if before == thin else [-after - 2]
+        before = after = thin
+    else:
+        edges = [before + 1, -after - 2]
+    if not _THINNEST_BAR <= thin / count <= _WIDEST_BAR or differing[edges].max() < 0.6:
         return 0, count
-    if max((lines[line] > level + 0.03).mean() for line in (first + 1, last - 2)) < 0.4:
-        return 0, count
-    return first, last
+    return before, count - after

@@ -49,9 +49,11 @@ class Proxy:
 
 
 def make_proxy(picture: Picture, pixel_aspect: float = 1.0, turns: int = 0) -> Proxy:
-    lab = _small_lab(picture, pixel_aspect)
-    content = color_content(np.dstack([resize(plane[::2, ::2], (72, 96)) for plane in lab]))
-    return Proxy(np.ascontiguousarray(np.rot90(lab[0], turns)) / np.float32(100), content, turns)
+    lab = np.rot90(_small_lab(picture, pixel_aspect), turns, axes=(1, 2))
+    lightness = np.ascontiguousarray(lab[0]) / np.float32(100)
+    inside = find_picture(lightness).slices  # A logo in a bar says nothing about the film.
+    small = np.dstack([resize(plane[inside][::2, ::2], (72, 96)) for plane in lab])
+    return Proxy(lightness, color_content(small), turns)
 
 
 def proxy_lab(picture: Picture, pixel_aspect: float = 1.0, turns: int = 0) -> Floats:

@@ -15,6 +15,7 @@ from rehue.arrays import Array, Floats, inline, kernel
 
 _ZERO, _HALF, _ONE, _HUGE = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1e30)
 _LARGEST_HALF = np.float32(65504)
+_CURVE_SHIFT = 15
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -167,6 +168,24 @@ def transform(band: Floats, matrix: Floats) -> None:
         first[at] = a * x + b * y + c * z + d
         second[at] = e * x + f * y + g * z + h
         third[at] = i * x + j * y + k * z + m
+
+
+def curve_inputs() -> Floats:
+    """Where a curve table is sampled: 256 floats in every octave of either sign, in the order of their bits."""
+    leading_bits = np.arange(2 ** (32 - _CURVE_SHIFT) + 1, dtype=np.uint32)
+    return np.nan_to_num((leading_bits << np.uint32(_CURVE_SHIFT)).view(np.float32))
+
+
+@kernel
+def apply_curves(band: Floats, table: Floats) -> None:
+    """Map each channel in place through its row of `table`, the curve's values at `curve_inputs`."""
+    for channel in range(3):
+        values, curve = band[channel].ravel(), table[channel]
+        for at in range(values.size):
+            bits = np.float32(values[at]).view(np.uint32)
+            entry = np.uint64(bits >> _CURVE_SHIFT)
+            share = np.float32(np.int32(bits & (2**_CURVE_SHIFT - 1))) * np.float32(2.0**-_CURVE_SHIFT)
+            values[at] = curve[entry] + share * (curve[entry + np.uint64(1)] - curve[entry])
 
 
 @kernel

@@ -1,4 +1,5 @@
 import numpy as np
+import PyOpenColorIO as ocio
 import pytest
 import skimage.color
 from footage import grey, lab, photo
@@ -122,6 +123,20 @@ def test_other_spaces_give_the_same_color_in_their_own_encoding(space):
     spaces.from_linear(band, space)
     result = painted(RgbPicture(np.dstack(list(band)), space), flat(8, 12))
     assert np.abs(full_lab(result) - lab(painted(RgbPicture(display), flat(8, 12)).pixels)).mean() < 0.1
+
+
+@pytest.mark.parametrize("space", ["ACEScg", "ACEScct", "ADX10", "ARRI LogC4", "sRGB - Display"])
+def test_conversions_agree_with_opencolorio_itself(space):
+    config = ocio.Config.CreateFromFile("ocio://studio-config-v2.1.0_aces-v1.3_ocio-v2.3")
+    exact = config.getProcessor(space, "lin_rec709_srgb").getOptimizedCPUProcessor(ocio.OPTIMIZATION_LOSSLESS)
+    random = np.random.default_rng(0)
+    codes = (random.uniform(0.1, 0.8, (500, 1)) + random.normal(0, 0.02, (500, 3))).astype(np.float32)
+    band, expected = np.ascontiguousarray(codes.T[:, None]), codes.copy()
+    exact.applyRGB(expected)
+    spaces.to_linear(band, space)
+    assert np.allclose(band[:, 0].T, expected, rtol=1e-3, atol=1e-4)
+    spaces.from_linear(band, space)
+    assert np.abs(band[:, 0].T - codes).max() < 1e-4
 
 
 def test_warmth_saturation_and_shadows_do_what_they_say():
