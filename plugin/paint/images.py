@@ -1,0 +1,90 @@
+"""The engine's pictures as Qt shows them: upright, 8-bit sRGB."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QPointF, QRect, Qt
+from PySide6.QtGui import QImage
+
+from rehue.arrays import Array
+from rehue.color import spaces
+from rehue.color.lab import lab_to_srgb, linear_to_srgb
+from rehue.color.paint import paint
+from rehue.color.picture import Picture, RgbPicture
+from rehue.color.proxy import Proxy
+from rehue.color.resize import resize
+from rehue.edits import embedded
+from rehue.errors import InputError
+from rehue.settings import Settings
+
+THUMBNAIL_HEIGHT = 48
+_SMALLEST_LEVEL = 1280
+_PICKED_SIDE = 5
+
+
+class Image:
+    """A picture and its halvings, since Qt's quick scaling turns grain into patterns below half size."""
+
+    def __init__(self, rgb: Array) -> None:
+        self._levels = [cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA)]
+        while max((last := self._levels[-1]).shape) > _SMALLEST_LEVEL and min(last.shape[:2]) > 1:
+            self._levels.append(cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        self.nbytes = sum(level.nbytes for level in self._levels)
+
+    @property
+    def rgb(self) -> Array:
+        return self._levels[0][..., 2::-1]
+
+    def for_height(self, height: float) -> QImage:
+        """It shares this object's memory, so it must not outlive it."""
+        level = next((level for level in self._levels[::-1] if len(level) >= height), self._levels[0])
+        return QImage(level.data, level.shape[1], len(level), level.strides[0], QImage.Format.Format_RGB32)
+
+    def thumbnail(self) -> QImage:
+        smooth = Qt.TransformationMode.SmoothTransformation
+        return self.for_height(0).scaledToHeight(THUMBNAIL_HEIGHT, smooth).copy()
+
+    def color_at(self, place: QPointF) -> str:
+        """The mean of a few pixels, so that grain does not decide. `place` is in shares of the size."""
+        full = self.for_height(len(self._levels[0]))
+        x, y = (
+            min(max(int(share * side), 0), side - 1) - _PICKED_SIDE // 2
+            for share, side in ((place.x(), full.width()), (place.y(), full.height()))
+        )
+        patch = full.copy(QRect(x, y, _PICKED_SIDE, _PICKED_SIDE).intersected(full.rect()))
+        return patch.scaled(1, 1, mode=Qt.TransformationMode.SmoothTransformation).pixelColor(0, 0).name()
+
+
+def display(picture: Picture, turns: int = 0, fill: Callable[[RgbPicture], object] | None = None) -> Image:
+    """`picture` or, with `fill`, whatever that paints into a picture of the same size and space."""
+    is_display = spaces.is_display(picture.space)
+    out = RgbPicture(np.empty((*picture.shape, 3), np.uint8 if is_display else np.float32), picture.space)
+    if fill:
+        fill(out)
+    else:
+        paint(picture, None, Settings(), out)
+    pixels = out.pixels
+    if not is_display:
+        planes = np.ascontiguousarray(np.moveaxis(pixels, -1, 0))
+        spaces.to_linear(planes, picture.space)
+        pixels = np.moveaxis(_bytes(linear_to_srgb(planes)), 0, -1)
+    return Image(np.ascontiguousarray(np.rot90(pixels, turns)))
+
+
+def grey_thumbnail(proxy: Proxy) -> QImage:
+    height, width = proxy.lightness.shape
+    grey = _bytes(resize(proxy.lightness, (THUMBNAIL_HEIGHT, THUMBNAIL_HEIGHT * width // height)))
+    return Image(np.dstack([grey] * 3)).thumbnail()
+
+
+def embedded_image(content: bytes) -> Image | None:
+    """A reference as the edits hold it. If it is damaged, the engine says so in the viewer."""
+    try:
+        return Image(_bytes(lab_to_srgb(embedded.decode_lab(content))))
+    except InputError:
+        return None
+
+
+def _bytes(shares: Array) -> Array:
+    return np.asarray(np.rint(np.nan_to_num(shares).clip(0, 1) * 255), np.uint8)
