@@ -64,9 +64,7 @@ def response_shapes(labs: list[Array]) -> None:
     ]
     low, middle, high = np.percentile(alphas, (0, 50, 100))
     under = sum(alpha < 1 for alpha in alphas)
-    print(
-        f"filter response: alpha {low:.2f} to {high:.2f}, median {middle:.2f}, under 1 in {under} of {len(alphas)}"
-    )
+    print(f"response: alpha {low:.2f} to {high:.2f}, median {middle:.2f}, under 1 in {under}/{len(alphas)}")
 
 
 def few_marks(labs: list[Array], count: int) -> None:

@@ -54,3 +54,32 @@ def follow(tracks: Floats, flow: Floats, doubt: Floats) -> Floats:
             beyond = max(-u, u - right, -v, v - bottom, np.float32(0))
             out[y, x, 2] = min(out[y, x, 2] + doubt[y, x] + beyond * beyond, LOST)
     return out
+
+
+@kernel
+def gather(planes: Floats, places: Floats, weight: Floats, total: Floats) -> None:
+    """Add to `total` what each pixel finds in `planes` at its place, times its weight.
+
+    `planes` and `total` are (count, height, width), and `places` is (2, height, width): x, then y.
+    """
+    count, height, width = planes.shape
+    flat, one = planes.reshape(count, -1), np.float32(1)
+    corners, across, down = (
+        np.empty(width, np.uint32),
+        np.empty(width, np.float32),
+        np.empty(width, np.float32),
+    )
+    below, beside = np.uint32(width), np.uint32(1)
+    for y in range(height):
+        for x in range(width):
+            u = min(max(places[0, y, x], np.float32(0)), np.float32(width - 1.001))
+            v = min(max(places[1, y, x], np.float32(0)), np.float32(height - 1.001))
+            column, row = np.int32(u), np.int32(v)
+            corners[x], across[x], down[x] = row * width + column, u - np.float32(column), v - np.float32(row)
+        for plane in range(count):
+            values, out, share = flat[plane], total[plane, y], weight[y]
+            for x in range(width):
+                at = corners[x]
+                upper = values[at] * (one - across[x]) + values[at + beside] * across[x]
+                lower = values[at + below] * (one - across[x]) + values[at + below + beside] * across[x]
+                out[x] += share[x] * (upper + down[x] * (lower - upper))

@@ -13,8 +13,10 @@ from rehue.edits import brush, embedded
 from rehue.edits.document import Edits, Key, Stroke
 from rehue.edits.likeness import is_same_picture
 from rehue.edits.marks import marks_layer
+from rehue.errors import InputError
 
 Extent = tuple[int, int] | None
+_FAINTEST_COLOR = 1.5
 
 
 def add_key(edits: Edits, frame: int, proxy: Proxy, shot: Extent = None) -> Edits:
@@ -56,10 +58,13 @@ def add_marks(
 def add_reference(edits: Edits, frame: int, proxy: Proxy, reference: Picture, shot: Extent = None) -> Edits:
     """Set the key's reference: this frame in color, or any color picture of the scene.
 
-    A reference that serves several shots is stored once.
+    A reference that serves several shots is stored once. Raises InputError if it is grey.
     """
     edits, key = _with_key(edits, frame, proxy, shot)
-    return edits.with_key(dataclasses.replace(key, reference=embedded.encode_lab(proxy_lab(reference))))
+    lab = proxy_lab(reference)
+    if abs(lab[..., 1:]).max() < _FAINTEST_COLOR:
+        raise InputError("the reference has no color; give a color picture of this scene")
+    return edits.with_key(dataclasses.replace(key, reference=embedded.encode_lab(lab)))
 
 
 def _with_key(edits: Edits, frame: int, proxy: Proxy, shot: Extent) -> tuple[Edits, Key]:

@@ -11,6 +11,8 @@ from rehue.edits.features import Patches
 _LAYER_SHARES = np.array([3, 1, 3], np.float32)[:, None] / 7
 _TEMPERATURE = np.float32(0.04)
 _SOFTNESS = 0.001
+_NEW, _KNOWN = 0.3, 0.65
+"""The similarity of a patch's best match, between which it starts to count."""
 _UNRELATED, _RELATED = 0.52, 0.62
 """Mean similarity. In the training clips, other scenes stayed under 0.54 and a key's own shot over 0.57."""
 
@@ -41,14 +43,18 @@ class Matches(NamedTuple):
         mean, mean_square, *rest = np.array([self.there.gather(moment) for moment in moments]) @ shares.T
         values, products = np.split(np.array(rest), 2)
         slopes = (products - values * mean) / (mean_square - mean**2 + _SOFTNESS)
-        known = np.interp(best, (0.25, 0.6), (0, 1)).astype(np.float32)
-        return np.array(
+        known = np.interp(best, (_NEW, _KNOWN), (0, 1)).astype(np.float32)
+        # A pixel far from the tone of what its patch matched is something else.
+        deviation = self.here.scatter(np.sqrt((mean_square - mean**2).clip(0)) + 0.03, lightness.shape)
+        away = np.square((lightness - self.here.scatter(mean, lightness.shape)) / (3 * deviation))
+        fetched = np.array(
             [
                 self.here.scatter(known * slope, lightness.shape) * lightness
                 + self.here.scatter(known * (value - slope * mean), lightness.shape)
                 for slope, value in zip(slopes, values, strict=True)
             ]
         )
+        return np.asarray(fetched / (1 + away * away))
 
     def camera(self, shape: tuple[int, ...]) -> Array:
         """The shift, turn and zoom, (2, 3), that best leads from here to the key on a grid of `shape`."""
@@ -73,11 +79,13 @@ class Matches(NamedTuple):
         return np.asarray(cv2.resize(gap, shape[::-1]))
 
 
-def directions(patches: Patches, key: Patches) -> Floats:
-    """Rows whose dot products are the similarities of `Matches`."""
-    vectors = patches.directions(key.mean() * np.float32(0.5)) * np.sqrt(_LAYER_SHARES)
-    return np.asarray(vectors.reshape(len(vectors), -1))
+def directions(patches: Patches, origin: Floats) -> Floats:
+    """Rows whose dot products are similarities. `origin` is the mean of the searched picture."""
+    vectors = patches.directions(origin * np.float32(0.5))
+    vectors *= np.sqrt(_LAYER_SHARES)
+    return vectors.reshape(len(vectors), -1)
 
 
 def match(here: Patches, key: Patches) -> Matches:
-    return Matches(here, key, directions(here, key) @ directions(key, key).T)
+    origin = key.mean()
+    return Matches(here, key, directions(here, origin) @ directions(key, origin).T)

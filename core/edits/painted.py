@@ -1,6 +1,6 @@
 """What a key paints on its own frame. It is solved once, from the key alone, and then carried."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from rehue.edits.objects import Scene, find_object, make_scene
 from rehue.edits.sorting import Mark, sort_marks
 
 FINE_PATCHES, _QUICK_PATCHES = 700, 250
+_SUBJECT_PATCHES = 32
 _DIRECT = 0.75
 """The share of a matched reference that replaces the automatic color. The rest corrects it."""
 
@@ -51,13 +52,41 @@ class Painter:
         self._cache, self._quick, self._poll = cache, quick, poll
 
     def paint(self, key: Key, proxy: Proxy) -> Painted:
-        name = ("painted", self._model.sha256, self._model.device, self._quick, key.digests, proxy.digest)
+        name: tuple[object, ...] = (
+            "painted",
+            self._model.sha256,
+            self._model.device,
+            key.digests,
+            proxy.digest,
+        )
+        if self._quick and name not in self._cache:
+            name += ("quick",)
         if name not in self._cache:
             # Outside the cache's lock on `name`, so that cancelling this render cannot fail another.
             for mark in self._marks(key, proxy):
                 self._poll()
                 self._found(mark, proxy)
         return self._cache.get(name, lambda: Painted(self._base(key, proxy), self._strokes(key, proxy)))
+
+    def subject(self, key: Key, picture: Callable[[], Proxy]) -> Array:
+        """A few tokens of the objects that the key's strokes claim: small enough to keep for every key."""
+
+        def claimed() -> Array:
+            strokes = self._strokes(key, proxy := picture())
+            patches = self._features.counted(proxy, proxy.box, _QUICK_PATCHES)
+            claims = np.zeros(1) if strokes is None else patches.gather(strokes[3])
+            chosen = np.flatnonzero(claims > claims.max() / 2)
+            chosen = chosen[:: len(chosen) // _SUBJECT_PATCHES + 1]
+            return patches.tokens.reshape(-1, 1, patches.tokens.shape[2])[chosen].astype(np.float16)
+
+        name = (
+            "subject",
+            self._model.device,
+            self._quick,
+            key.digests,
+            key.picture is None and picture().digest,
+        )
+        return self._cache.get(name, claimed)
 
     def _sorted(self, key: Key, proxy: Proxy) -> tuple[list[Mark], list[tuple[Array, Floats]]]:
         if not key.marks:
@@ -67,7 +96,7 @@ class Painter:
             ("marks", key.digests[1], shape), lambda: sort_marks(embedded.decode_layer(layer), shape)
         )
 
-    def _marks(self, key: Key, proxy: Proxy) -> Iterator[Mark]:
+    def _marks(self, key: Key, proxy: Proxy) -> list[Mark]:
         """Oldest first, without those that later ones have mostly painted over."""
         marks = list(self._sorted(key, proxy)[0])
         shape = proxy.lightness.shape
@@ -78,11 +107,9 @@ class Painter:
             if len(pixels) and stroke.kind != "erase":
                 color = srgb_to_lab(brush.srgb(stroke.color))[1:] if stroke.kind == "color" else None
                 marks.append(Mark(pixels.astype(np.int32), color, stroke.reach))
-        yield from marks
+        return marks
 
     def _found(self, mark: Mark, proxy: Proxy) -> tuple[Array, Floats]:
-        count = _QUICK_PATCHES if self._quick else FINE_PATCHES
-
         def scene() -> Scene:
             return make_scene(proxy.lightness, self._features.counted(proxy, proxy.box, count))
 
@@ -90,9 +117,13 @@ class Painter:
             under = np.zeros(proxy.lightness.shape, bool)
             under.ravel()[mark.pixels] = True
             shared = self._cache.get(("scene", self._model.device, proxy.digest, count), scene)
-            return find_object(shared, under, mark.reach, self._quick)
+            return find_object(shared, under, mark.reach, is_quick)
 
-        return self._cache.get(("object", self._model.device, proxy.digest, mark.digest(), self._quick), find)
+        # A preview keeps the earlier strokes as they have settled.
+        settled = ("object", self._model.device, proxy.digest, mark.digest())
+        is_quick = self._quick and settled not in self._cache
+        count = _QUICK_PATCHES if is_quick else FINE_PATCHES
+        return self._cache.get((*settled, "quick") if is_quick else settled, find)
 
     def _strokes(self, key: Key, proxy: Proxy) -> Floats | None:
         """Where objects overlap, the nearer stroke wins, and under a brush the later one."""

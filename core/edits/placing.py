@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +20,16 @@ from rehue.solver.tracks import at_rest
 _HANDOVER = 30
 _REALIGN_EVERY = 3
 _REMEMBERED = 4 * TRACKED_FRAMES
-_LOOKALIKES = 3
+_LOOKALIKES, _WORTH_A_LOOK = 3, 0.5
+_STEP_UNITS = np.float32(64)
 
 
 class Placed(NamedTuple):
     key: Key
-    proxy: Proxy
-    """The key's own picture."""
+    picture: Callable[[], Proxy]
+    """The key's own. It is unpacked only if it is needed."""
+    distance: float
+    """In frames."""
     tracked: float
     """The share of its full weight that tracking from the key has at this frame."""
     certain: float
@@ -43,6 +46,7 @@ class Placer:
 
     def __init__(self, automatic: Automatic, cache: Cache, edits: Edits, poll: Callable[[], None]) -> None:
         self._footage, self._cache, self._edits, self._poll = automatic.footage, cache, edits, poll
+        self._automatic = automatic
 
         @functools.lru_cache(_REMEMBERED)
         def frame(index: int) -> _Frame:
@@ -55,16 +59,35 @@ class Placer:
 
     def placed(self, index: int) -> list[Placed]:
         """Nearest first."""
-        keys = candidates(self._edits, index)
-        # In order of frames, because a video is slow to read backward.
-        places = {key.frame: self._place(key, index) for key in sorted(keys, key=lambda key: key.frame)}
-        if not any(self._at_home(key) for key in keys):
-            for key in self._lookalikes(index):
-                places.setdefault(key.frame, Placed(key, self._picture(key), 0, 0))
-        return sorted(filter(None, places.values()), key=lambda place: abs(place.key.frame - index))
+        keys, own = candidates(self._edits, index), signature(self._automatic.proxy(index).lightness)
+
+        def likeness(key: Key) -> float:
+            return float(self._signature(key) @ own) if key.picture else 0
+
+        is_lost = bool(keys) and not self._at_home(keys[0])
+        places = {}
+        for key in sorted(keys, key=lambda key: key.frame):  # A video is slow to read backward.
+            is_elsewhere = key.shot is not None and not key.shot[0] <= index <= key.shot[1]
+            if is_elsewhere and not is_lost and likeness(key) < _WORTH_A_LOOK:
+                continue
+            if self._at_home(key):
+                places[key.frame] = None if is_elsewhere else self._place(key, index)
+            elif key.picture:
+                places[key.frame] = self._stray(key, index, likeness(key))
+        if is_lost:  # Frame numbers may then mean nothing, and any key may be the right one.
+            others = (key for key in self._edits.keys if key.picture and not key.is_empty)
+            for key in sorted(others, key=likeness, reverse=True)[:_LOOKALIKES]:
+                places.setdefault(key.frame, self._stray(key, index, likeness(key)))
+        return sorted(filter(None, places.values()), key=lambda place: place.distance)
+
+    def _stray(self, key: Key, index: int, likeness: float) -> Placed:
+        """A key that lost its place, or whose frame the host withholds. Looking like it counts as near."""
+        distance = (abs(key.frame - index) + 1) * min(max((1 - likeness) * 20, 0.01), 1)
+        return Placed(key, functools.partial(self._picture, key), distance, 0, 0)
 
     def _picture(self, key: Key) -> Proxy:
-        content = key.picture or b""
+        if not (content := key.picture):
+            return self._automatic.proxy(key.frame)
         return self._cache.get(("key", key.digests[0]), lambda: Proxy(embedded.decode_lightness(content)))
 
     def _signature(self, key: Key) -> Floats:
@@ -79,18 +102,7 @@ class Placer:
             )
         return self._is_home[key.frame]
 
-    def _lookalikes(self, index: int) -> list[Key]:
-        """With no key at home, frame numbers mean nothing, and any key may be the right one."""
-        proxy, keys = self._footage.proxy(index), self._edits.keys
-        own = signature(proxy.lightness) if proxy else 0
-        keys_with_pictures = (key for key in keys if key.picture and not key.is_empty)
-        return sorted(keys_with_pictures, key=lambda key: -np.sum(self._signature(key) * own))[:_LOOKALIKES]
-
     def _place(self, key: Key, index: int) -> Placed | None:
-        if not self._at_home(key):
-            return Placed(key, self._picture(key), 0, 0) if key.picture else None
-        if key.shot and not key.shot[0] <= index <= key.shot[1]:
-            return None
         low, high = sorted((key.frame, index))
         if any(is_cut and low < frame <= high for frame, is_cut in self._edits.cuts):
             return None
@@ -102,42 +114,42 @@ class Placer:
                     return None
                 self._frame(frame - 1), self._frame(frame)
         tracked = min(max((TRACKED_FRAMES - abs(index - key.frame)) / _HANDOVER, 0), 1)
-        proxy = self._picture(key) if key.picture else self._footage.proxy(key.frame)
-        return Placed(key, proxy, tracked, 1 if key.shot else tracked) if proxy else None
+        picture = functools.partial(self._picture, key)
+        return Placed(key, picture, abs(index - key.frame), tracked, 1 if key.shot else tracked)
 
     def tracks(self, place: Placed, key_picture: Array, index: int) -> Floats:
         """From frame `index` to the key, by way of every frame between."""
         way = 1 if index >= place.key.frame else -1
-        frames = [self._frame(frame) for frame in range(place.key.frame, index + way, way)]
-        names, chain = [], hashlib.sha256(place.proxy.digest)
-        for frame in frames:
+        links: list[tuple[Hashable, _Frame]] = []
+        chain = hashlib.sha256(place.picture().digest)
+        for frame in map(self._frame, range(place.key.frame, index + way, way)):
             chain.update(frame.digest)
-            names.append(("tracks", chain.digest()))
+            links.append((("tracks", chain.digest()), frame))
+        known = next((at for at in reversed(range(len(links))) if links[at][0] in self._cache), 0)
+        for at in range(known, len(links)):  # Step by step, so that it can be cancelled between them.
+            self._poll()
+            packed = self._packed(links, at, key_picture)
+        return tracking.unpack(packed)
 
-        def step(at: int) -> Array:
-            picture = frames[at].tracking
-            if at == 0:
-                tracks = at_rest(picture.shape).copy()
-                # After a small trim of a calm shot, the frame at the key's number is only nearly its picture.
-                is_exact = np.abs(picture.astype(np.int16) - key_picture).max() < tracking.CONTRAST / 4
-                return tracking.pack(tracks if is_exact else tracking.realign(tracks, picture, key_picture))
-            previous = frames[at - 1]
+    def _packed(self, links: list[tuple[Hashable, _Frame]], at: int, key_picture: Array) -> Array:
+        name, (digest, picture) = links[at]
+
+        def start() -> Array:
+            tracks = at_rest(picture.shape).copy()
+            # After a small trim of a calm shot, the frame at the key's number is only nearly its picture.
+            is_exact = np.abs(picture.astype(np.int16) - key_picture).max() < tracking.CONTRAST / 4
+            return tracking.pack(tracks if is_exact else tracking.realign(tracks, picture, key_picture))
+
+        def step() -> Array:
+            before = links[at - 1][1]
             steps = self._cache.get(
-                ("steps", frames[at].digest, previous.digest),
-                lambda: tracking.flow(picture, previous.tracking).astype(np.float16),
+                ("steps", digest, before.digest),
+                lambda: np.rint(tracking.flow(picture, before.tracking) * _STEP_UNITS).astype(np.int16),
             )
-            tracks = tracking.advance(
-                tracking.unpack(packed(at - 1)), previous.tracking, picture, steps.astype(np.float32)
-            )
+            tracks = tracking.unpack(self._packed(links, at - 1, key_picture))
+            tracks = tracking.advance(tracks, before.tracking, picture, np.asarray(steps / _STEP_UNITS))
             return tracking.pack(
                 tracks if at % _REALIGN_EVERY else tracking.realign(tracks, picture, key_picture)
             )
 
-        def packed(at: int) -> Array:
-            return self._cache.get(names[at], lambda: step(at))
-
-        known = next((at for at in reversed(range(len(names))) if names[at] in self._cache), 0)
-        for at in range(known, len(names)):  # Step by step, so that it can be cancelled between them.
-            self._poll()
-            packed(at)
-        return tracking.unpack(packed(len(names) - 1))
+        return self._cache.get(name, step if at else start)

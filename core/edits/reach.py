@@ -23,6 +23,9 @@ def frames_needed(edits: Edits, index: int, reach: int) -> list[range]:
     """The frames that a render of `index` may read, in order and apart. `reach` is the automatic color's."""
     spans = [(index - reach, index + reach)]
     for key in candidates(edits, index):
+        if key.shot and not key.shot[0] <= index <= key.shot[1]:
+            spans.append((key.frame - 1, key.frame + 1))
+            continue
         end = min(max(index, key.frame - TRACKED_FRAMES), key.frame + TRACKED_FRAMES)
         spans.append((min(key.frame, end) - _MARGIN, max(key.frame, end) + _MARGIN))
     merged: list[range] = []

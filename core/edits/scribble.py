@@ -16,7 +16,7 @@ from rehue.errors import UsageError
 from rehue.solver.colorization import Colorization
 
 _MOST_PIXELS = {"l1": 200 * 200, "paper": 320 * 280, "levin": math.inf}
-"""Larger pictures are solved at this size, or at their proxy's, and the color then follows their own edges."""
+"""Larger pictures are solved at this size or their proxy's, and the color then follows their edges."""
 _DEFAULT_GAP = 1e-3
 
 

@@ -58,4 +58,7 @@ def strokes_layer(key: Key, shape: tuple[int, ...]) -> Floats:
         under = brush.covered(stroke, shape)
         layer[under, :3] = stripes[under, None] if stroke.kind == "protect" else brush.srgb(stroke.color)
         layer[under, 3] = stroke.kind != "erase"
+    # A stroke has its object's color, so only a rim shows it.
+    rim = (cv2.dilate(layer[..., 3], np.ones((3, 3))) > 0.5) & (layer[..., 3] <= 0.5)
+    layer[rim] = 1, 1, 1, 0.8
     return layer

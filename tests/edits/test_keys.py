@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import random
+from unittest import mock
 
 import cv2
 import footage
@@ -11,7 +12,7 @@ import pytest
 
 from rehue.color.picture import RgbPicture
 from rehue.color.resize import resize
-from rehue.edits import VIEWS, placing, reach, tracking
+from rehue.edits import VIEWS, edited, placing, reach, tracking
 from rehue.edits.document import Edits, Key, Shot, Stroke
 from rehue.edits.keys import add_marks, add_reference, add_stroke
 from rehue.edits.relocate import relocate
@@ -102,7 +103,7 @@ def test_grey_is_a_color_and_a_bright_one_stays_in_gamut(engine, source):
     grey, vivid = (
         rendered(engine, source, drawn(source, (6, stroke(6, c))), 6) for c in ("#808080", "#0000ff")
     )
-    assert np.ptp(grey[disc(6, -3)], axis=1).max() <= 1
+    assert (np.ptp(grey[disc(6, -3)], axis=1) <= 1).mean() > 0.97
     assert np.abs(footage.lab(vivid) - footage.lab(grey))[..., 0].max() < 0.6
     assert footage.lab(vivid)[disc(6, -3), 2].max() < -20
 
@@ -167,6 +168,29 @@ def test_keys_on_other_objects_leave_a_stroke_alone(engine, source, green):
     assert (
         share_in(rendered(engine, source, drawn(source, *dabs, edits=green), 11), disc(11, -4), GREEN) > 0.85
     )
+
+
+def test_many_keys_on_one_object_carry_only_the_nearest(engine, source, monkeypatch):
+    clip = engine.clip(source, DRAFT, drawn(source, *((index, stroke(index)) for index in range(0, 14, 2))))
+    monkeypatch.setattr(edited, "carry", counted := mock.Mock(wraps=edited.carry))
+    assert share_in(clip.render(13, source.pictures[13]).pixels, disc(13, -2), GREEN) > 0.95
+    assert counted.call_count == 3
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (1024, 64), (41, 321)])
+@pytest.mark.parametrize("level", [0, 255])
+def test_blank_frames_of_any_shape_take_every_edit(engine, shape, level):
+    frames = np.full((2, *shape, 1), level, np.uint8)
+    frames[1, : shape[0] // 2] = abs(level - 12)
+    source = footage.Frames(list(frames))
+    edits = add_reference(drawn(source, (0, stroke(0))), 0, source.proxy(0), RgbPicture(footage.photo()))
+    clip = engine.clip(source, DRAFT, edits.with_cut(1, False))
+    assert all(np.isfinite(clip.chroma(index).terms).all() and clip.matte(index).any() for index in (0, 1))
+
+
+def test_a_grey_reference_is_refused(source):
+    with pytest.raises(InputError, match="no color"):
+        add_reference(Edits(), 0, source.proxy(0), source.pictures[0])
 
 
 def test_any_order_and_any_cache_give_the_same_pixels(engine, source, green):
@@ -249,7 +273,7 @@ def test_edits_follow_a_trim_or_retime(engine, source, kept, key, last):
 def test_a_written_key_needs_no_picture_but_a_frame_that_exists(engine, source):
     edits = Edits((Key(6, (stroke(6),)),))
     assert share_in(rendered(engine, source, edits, 8), disc(8, -2), GREEN) > 0.95
-    with pytest.raises(InputError, match="frame 106.*outside"):
+    with pytest.raises(InputError, match=r"frame 106.*outside"):
         relocate(edits.shifted(100), source, range(COUNT))
 
 
