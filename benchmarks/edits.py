@@ -1,6 +1,6 @@
 """How quickly a stroke answers on a 1080p frame, and how fast an edited shot renders.
 
-python -m benchmarks.edits [--processor]
+python -m benchmarks.edits [--processor] [--long]
 """
 
 import argparse
@@ -28,7 +28,9 @@ _FRAMES, _SHOT = 72, (0, 71)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--processor", action="store_true", help="count processor time, on a busy machine")
-    clock = time.process_time if parser.parse_args().processor else time.perf_counter
+    parser.add_argument("--long", action="store_true", help="also fifty keys in one shot")
+    arguments = parser.parse_args()
+    clock = time.process_time if arguments.processor else time.perf_counter
     wide = cv2.resize(skimage.data.astronaut(), (1920 + 4 * _FRAMES, 1080))
     grey = cv2.cvtColor(wide, cv2.COLOR_RGB2GRAY)[..., None].repeat(3, axis=2)
     source = Frames({index: RgbPicture(grey[:, 4 * index : 4 * index + 1920]) for index in range(_FRAMES)})
@@ -78,6 +80,8 @@ def main() -> None:
         "a reference": add_reference(Edits(), 0, make_proxy(source.pictures[0]), reference, _SHOT),
         "three keys": drawn(drawn(drawn(Edits(), 0), 35), 70),
     }
+    if arguments.long:
+        cases["fifty keys"] = functools.reduce(drawn, range(50), Edits())
     automatic = timed(play, loaded(), Edits())
     print(f"{'automatic':42} {_FRAMES / automatic:.1f} frames a second")
     for name, edits in cases.items():

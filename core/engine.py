@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _CACHE_BYTES = 160 * 2**20
 _MODEL_ENTRIES_BYTES = 3 * 2048
+_READ_BACK = 24
 
 
 class Cancelled(Exception):
@@ -119,6 +120,9 @@ class Clip:
         while not self.footage.cut_before(first):
             self._poll()
             first -= 1
+            if (index - first) % _READ_BACK == 1:  # A video is slow to read backward one frame at a time.
+                for frame in range(first - _READ_BACK - 4, first):
+                    self.footage.proxy(frame)
         while not self.footage.cut_before(last + 1):
             self._poll()
             last += 1

@@ -329,6 +329,22 @@ def test_a_stroke_does_not_depend_on_resolution(engine, green):
     assert share_in(made, disc(8, -2), GREEN) > 0.95
 
 
+def test_erasing_one_of_the_painted_marks_leaves_the_other(engine, source):
+    marks = np.zeros((*SIZE[::-1], 4), np.uint8)
+    marks[60:84, 104:108], marks[10:14, 20:60] = (80, 160, 80, 255), (88, 120, 216, 255)
+    edits = add_marks(Edits(), 6, source.proxy(6), RgbPicture(marks), source.pictures[6])
+    made = rendered(engine, source, drawn(source, (6, Stroke(((0.15, 0.08),), kind="erase")), edits=edits), 6)
+    assert share_in(made, disc(6, -2), GREEN) > 0.95
+    assert share_changed(made, rendered(engine, source, None, 6), ~disc(6, 5)) < 0.005
+
+
+def test_drawing_after_a_trim_keeps_the_key_that_had_that_number(engine, green):
+    trimmed = footage.Frames(shot()[4:])
+    edits = drawn(trimmed, (6, Stroke(((0.05, 0.05),), BLUE, reach=0)), edits=green)
+    assert [len(key.strokes) for key in edits.keys] == [1, 1]
+    assert share_in(rendered(engine, trimmed, edits, 6), disc(10, -3), GREEN) > 0.9
+
+
 def test_a_bypassed_shot_is_untouched(engine, source, green):
     assert (rendered(engine, source, green.with_shot(Shot(5, 7, bypass=True)), 6) == scene(6)).all()
 
