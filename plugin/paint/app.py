@@ -1,5 +1,6 @@
 """Starting the application and opening a film in it."""
 
+import atexit
 import contextlib
 import dataclasses
 import gc
@@ -50,6 +51,7 @@ def start() -> QApplication:
         theme.apply(application)
         # The UI thread gives up the interpreter many times in one repaint, and waits this long each time.
         sys.setswitchinterval(0.0005)
+        atexit.register(gc.unfreeze)  # Or OpenImageIO reports all its objects as leaked.
     return application
 
 

@@ -2,8 +2,9 @@
 
 import itertools
 import re
+from dataclasses import replace
 
-from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QPointF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QColorDialog,
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from rehue.edits.document import Key
 from rehue.plugin.paint.controls import Slider, button, row
 from rehue.plugin.paint.document import Document
 from rehue.plugin.paint.viewer import Brush
@@ -32,7 +34,7 @@ class ColorField(QWidget):
     def __init__(self, brush: Brush) -> None:
         super().__init__()
         self._brush = brush
-        self.setFixedHeight(72)
+        self.setFixedHeight(60)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setToolTip("Hue across, saturation upward. The film keeps its own lightness.")
 
@@ -127,15 +129,19 @@ class PalettePanel(QGroupBox):
         self._listed: tuple[tuple[str, str], ...] = ()
         self.colors = QListWidget()
         self.colors.setToolTip("Click a color to use it, double-click to rename it. Saved with the edits.")
-        self.colors.setMinimumHeight(48)
+        self.colors.setMinimumHeight(60)
+        self.colors.setIconSize(QSize(16, 16))
         self.colors.itemClicked.connect(lambda item: self.picked.emit(self._listed[self.colors.row(item)][1]))
         # Queued, because renaming rebuilds the list, which Qt is still using.
         self.colors.itemChanged.connect(self._rename, Qt.ConnectionType.QueuedConnection)
         self.add = button("Add", "Add the brush's color and name it.", self._add)
+        self.replace = button(
+            "Replace", "Give the selected color, and every stroke of it, the brush's color.", self._replace
+        )
         self.remove = button("Remove", "Remove the selected color. Strokes keep theirs.", self._remove)
         layout = QVBoxLayout(self)
         layout.addWidget(self.colors)
-        layout.addWidget(row(self.add, self.remove))
+        layout.addWidget(row(self.add, self.replace, self.remove))
         document.changed.connect(self._follow)
         self._follow()
 
@@ -160,6 +166,20 @@ class PalettePanel(QGroupBox):
         self._store([*self._listed, (name, self._brush.color)], "Add Color")
         self.colors.setCurrentRow(len(self._listed) - 1)
         self.colors.editItem(self.colors.currentItem())
+
+    def _replace(self) -> None:
+        if (chosen := self.colors.currentRow()) < 0:
+            self.refused.emit("Select a color of the palette first.")
+            return
+        edits, (name, old), new = self._document.edits, self._listed[chosen], self._brush.color
+
+        def recolored(key: Key) -> Key:
+            strokes = tuple(replace(one, color=new) if one.color == old else one for one in key.strokes)
+            return key if strokes == key.strokes else replace(key, strokes=strokes)
+
+        edits = replace(edits, keys=tuple(map(recolored, edits.keys)))
+        self._document.apply(edits.with_palette({**dict(self._listed), name: new}), "Replace Color")
+        self.colors.setCurrentRow(chosen)
 
     def _remove(self) -> None:
         chosen = self.colors.currentRow()

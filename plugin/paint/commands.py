@@ -95,6 +95,8 @@ def _table(window: "Window") -> dict[str, list[list[Command]]]:
             [
                 Command("Undo", "Ctrl+Z", "Take back the last change.", editor.undo),
                 Command("Redo", "Ctrl+Shift+Z Ctrl+Y", "Make it again.", editor.redo),
+                Command("Restyle Last Stroke", "R", "Give it the brush's color and reach.",
+                        lambda: editor.restyle(window.brush.color, window.brush.reach)),
                 Command("Abandon Stroke", "Esc", "Drop the stroke under way.", viewer.abandon),
             ], [
                 Command("Delete Key", "Del Backspace", "Remove every edit on this frame.", editor.delete_key),

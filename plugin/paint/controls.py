@@ -42,6 +42,7 @@ class Slider(QWidget):
 def button(text: str, tip: str, respond: Callable[[], object]) -> QPushButton:
     made = QPushButton(text)
     made.setToolTip(tip)
+    made.setMinimumWidth(made.fontMetrics().horizontalAdvance(text) + 16)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.clicked.connect(lambda: respond())
     return made

@@ -57,6 +57,14 @@ class Editor(QObject):
             self.said.emit("No stroke there on this frame. Strokes are erased at the key that has them.")
         self.document.apply(edits, _STROKE_LABELS[stroke.kind], shown.frame)
 
+    def restyle(self, color: str, reach: float) -> None:
+        """Change this frame's last stroke without drawing it again."""
+        if not (key := self.edits.key_at(self.frame)) or not key.strokes:
+            self.said.emit("This frame has no stroke.")
+            return
+        strokes = (*key.strokes[:-1], dataclasses.replace(key.strokes[-1], color=color, reach=reach))
+        self._apply(self.edits.with_key(dataclasses.replace(key, strokes=strokes)), "Restyle")
+
     def delete_key(self) -> None:
         self._apply(self.edits.without_key(self.frame), "Delete Key")
 

@@ -1,5 +1,6 @@
 """Everything that reads or writes a file of the user's choosing."""
 
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -110,25 +111,23 @@ class Exchange:
     def _render(self, path: Path, options: batch.Options) -> None:
         film, editor, edits = self._film, self._editor, self._editor.edits
         waiting = dialogs.Waiting(self._window, f"Rendering {path.name}", can_cancel=True)
-        editor.previews.pause(True)
+        work = functools.partial(
+            batch.render,
+            film.path,
+            path,
+            film.settings,
+            edits,
+            options=options,
+            progress=waiting.report,
+            cancelled=waiting.is_cancelled,
+            engine=film.engine,
+        )
         try:
-            waiting.run(
-                lambda: batch.render(
-                    film.path,
-                    path,
-                    film.settings,
-                    edits,
-                    options=options,
-                    progress=waiting.report,
-                    cancelled=waiting.is_cancelled,
-                    engine=film.engine,
-                )
-            )
+            with editor.previews.paused():
+                waiting.run(work)
             editor.said.emit(f"Rendered {path}")
         except Cancelled:
             editor.said.emit("The render was cancelled.")
-        finally:
-            editor.previews.pause(False)
 
     def _may_replace(self, path: Path, frames: range) -> bool | None:
         """None to give up. The file dialog has asked about one file, but knows nothing of patterns."""
@@ -163,8 +162,9 @@ class Exchange:
     def _choose(self, title: str, new_name: str = "", suffixes: set[str] = STILL_SUFFIXES) -> Path | None:
         self._editor.transport.play(0)
         start = self._folder / (new_name or "_")
-        if path := dialogs.choose_file(self._window, title, start, suffixes, new=bool(new_name)):
-            self._folder = path.parent
+        with self._editor.previews.paused():
+            path = dialogs.choose_file(self._window, title, start, suffixes, new=bool(new_name))
+        self._folder = path.parent if path else self._folder
         return path
 
     def _check_not_source(self, path: Path) -> None:

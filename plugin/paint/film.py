@@ -71,9 +71,8 @@ class Film:
         return self._proxies.get(index, lambda: self.source.proxy(index))
 
     def clip(self, edits: Edits, cancelled: Callable[[], bool], *, quick: bool = False) -> Clip:
-        # Reading ahead would fill the pool with work that pen-up must then wait for.
         return self.engine.clip(
-            self, self.settings, edits, read_ahead=False, quick=quick, cancelled=cancelled
+            self, self.settings, edits, read_ahead=not quick, quick=quick, cancelled=cancelled
         )
 
     def grey(self, frame: int) -> Shown:

@@ -4,18 +4,17 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QBuffer, QPointF, QRect, Qt
+from PySide6.QtGui import QImage, QImageReader
 
 from rehue.arrays import Array
 from rehue.color import spaces
-from rehue.color.lab import lab_to_srgb, linear_to_srgb
+from rehue.color.lab import linear_to_srgb
 from rehue.color.paint import paint
 from rehue.color.picture import Picture, RgbPicture
 from rehue.color.proxy import Proxy
 from rehue.color.resize import resize
-from rehue.edits import embedded
-from rehue.errors import InputError
+from rehue.edits.embedded import MAX_SIDE
 from rehue.settings import Settings
 
 THUMBNAIL_HEIGHT = 48
@@ -80,10 +79,14 @@ def grey_thumbnail(proxy: Proxy) -> QImage:
 
 def embedded_image(content: bytes) -> Image | None:
     """A reference as the edits hold it. If it is damaged, the engine says so in the viewer."""
-    try:
-        return Image(_bytes(lab_to_srgb(embedded.decode_lab(content))))
-    except InputError:
+    buffer = QBuffer()
+    buffer.setData(content)
+    reader = QImageReader(buffer)
+    image = reader.read() if max(reader.size().width(), reader.size().height()) <= MAX_SIDE else QImage()
+    if image.isNull():
         return None
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    return Image(np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3])
 
 
 def _bytes(shares: Array) -> Array:

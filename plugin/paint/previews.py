@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -108,11 +109,16 @@ class Previews(QObject):
         self._is_pen_down = self._wants_rehearsal = False
         self.advance()
 
-    def pause(self, is_paused: bool) -> None:
-        self._is_paused = is_paused
-        if is_paused:
-            self._exact.cancel()
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._is_paused = True
+        self._exact.cancel()
         self.advance()
+        try:
+            yield
+        finally:
+            self._is_paused = False
+            self.advance()
 
     def close(self) -> None:
         self._is_paused = True
@@ -207,7 +213,7 @@ class Previews(QObject):
         own = waiting[(waiting >= first) & (waiting <= last)]
         waiting = own if len(own) else waiting
         frame = int(waiting[np.abs(waiting - self.frame).argmin()])
-        return frame, abs(frame - self.frame) < self._room // 2
+        return frame, abs(frame - self.frame) < self._room // 2 or self._survey.wants_thumbnail(frame)
 
     def _neighbors(self) -> Iterator[int]:
         near = (self.frame + way * step for step in range(1, _NEIGHBORS + 1) for way in (1, -1))
@@ -219,7 +225,8 @@ class Previews(QObject):
             result = done.result()
             if isinstance(result, Shown):
                 self._hold(_Held(result, version, is_exact=True))
-                if self.view == "result" and version == self._version and self._survey.wants_thumbnail(frame):
+                is_result = version == self._version and self.view in ("result", "split", "strokes")
+                if is_result and self._survey.wants_thumbnail(frame):
                     self._survey.set_thumbnail(frame, result.image.thumbnail())
             if version == self._version:
                 score = result.confidence if isinstance(result, Shown) else result

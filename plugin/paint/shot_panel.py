@@ -66,7 +66,7 @@ class ReferenceView(QWidget):
         super().__init__()
         self.image: Image | None = None
         self._reference: bytes | None = None
-        self.setMinimumHeight(72)
+        self.setMinimumHeight(60)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setToolTip("Click to take a color from this picture.")
 

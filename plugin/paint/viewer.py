@@ -4,16 +4,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rehue.edits.document import DEFAULT_REACH, MAX_POINTS, Stroke
 from rehue.plugin.paint import theme
 from rehue.plugin.paint.images import Image
+from rehue.plugin.paint.ink import Ink
 
 Tool = Literal["color", "protect", "erase", "pick", "pan"]
 _MARGIN, _GRIP = 12, 8
 _ZOOMS = 0.25, 32
+_CURSORS = {
+    "wipe": Qt.CursorShape.SplitHCursor,
+    "pan": Qt.CursorShape.OpenHandCursor,
+    "pick": Qt.CursorShape.CrossCursor,
+}
 _LEAST_MOVE = 2
 """Screen pixels. A tablet reports far more points than a stroke needs."""
 
@@ -45,7 +51,7 @@ class Viewer(QWidget):
         self._button = Qt.MouseButton.NoButton
         self._pointer: QPointF | None = None
         self._points: list[QPointF] = []
-        self._wet: list[Stroke] = []
+        self._ink: Ink | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -82,13 +88,19 @@ class Viewer(QWidget):
 
     def dry(self) -> bool:
         """Stop tracing the finished strokes, now that the picture has their color. True if there were any."""
-        wet, self._wet = self._wet, []
-        return bool(wet)
+        if self._points or not self._ink:
+            return False
+        self._ink = None
+        return True
+
+    def follow_brush(self) -> None:
+        self._point_with(self._brush.tool)
+        self.update()
 
     def abandon(self) -> None:
         """Drop the stroke under way."""
         if self._points:
-            self._points, self._drag = [], None
+            self._points, self._drag, self._ink = [], None, None
             self.pen_up.emit(None)
             self.update()
 
@@ -101,6 +113,7 @@ class Viewer(QWidget):
             if not self.can_draw:
                 return
             self._points = [self.to_picture(event.position())]
+            self._trace(QLineF(event.position(), event.position()))
             self.pen_down.emit()
         self._drag = drag
         self.mouseMoveEvent(event)
@@ -118,11 +131,11 @@ class Viewer(QWidget):
             self.picked.emit(self.image.color_at(place))
         elif self._points and len(self._points) < MAX_POINTS:
             end = self._points[-1]
-            if QLineF(self.to_widget(end.x(), end.y()), here).length() >= _LEAST_MOVE:
+            if (line := QLineF(self.to_widget(end.x(), end.y()), here)).length() >= _LEAST_MOVE:
                 self._points.append(place)
-        shapes = {"wipe": Qt.CursorShape.SplitHCursor, "pan": Qt.CursorShape.OpenHandCursor}
-        self.setCursor(shapes.get(self._drag or self._tool_for(event), Qt.CursorShape.CrossCursor))
-        reach = self._brush.radius * self.picture_rect().height() + _LEAST_MOVE + 3
+                self._trace(line)
+        self._point_with(self._drag or self._tool_for(event))
+        reach = self._brush.radius * self.picture_rect().height() + _LEAST_MOVE + 5
         self.update(dirty.adjusted(-reach, -reach, reach, reach).toAlignedRect())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -135,7 +148,6 @@ class Viewer(QWidget):
             across, down = stroke.radius * rect.height() / rect.width(), stroke.radius
             bounds = QPolygonF([QPointF(*point) for point in stroke.points]).boundingRect()
             touches = bounds.adjusted(-across, -down, across, down).intersects(QRectF(0, 0, 1, 1))
-            self._wet += [stroke] if touches else []
             self.pen_up.emit(stroke if touches else None)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -153,11 +165,11 @@ class Viewer(QWidget):
                 painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.failure)
                 return
             self._paint_picture(painter)
+            if self._ink:
+                self._ink.paint(painter, self.picture_rect())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for stroke in filter(None, (*self._wet, self._stroke())):
-                self._paint_stroke(painter, stroke)
-            if self._pointer is not None and self._brush.tool in ("color", "protect", "erase"):
-                radius = self._brush.radius * self.picture_rect().height()
+            if self._pointer is not None and self.cursor().shape() == Qt.CursorShape.BlankCursor:
+                radius = max(self._brush.radius * self.picture_rect().height(), 2)
                 for color, extra in (Qt.GlobalColor.black, 1), (Qt.GlobalColor.white, 0):
                     painter.setPen(color)
                     painter.drawEllipse(self._pointer, radius + extra, radius + extra)
@@ -172,6 +184,17 @@ class Viewer(QWidget):
         if self.before and abs(event.position().x() - self.to_widget(self.wipe, 0).x()) <= _GRIP:
             return "wipe"
         return "pick" if event.modifiers() & Qt.KeyboardModifier.AltModifier else self._brush.tool
+
+    def _point_with(self, tool: Tool | Literal["wipe"]) -> None:
+        """The brush's ring is its own cursor: a cross would hide a small one."""
+        ring = Qt.CursorShape.ArrowCursor if self.failure else Qt.CursorShape.BlankCursor
+        self.setCursor(_CURSORS.get(tool, ring))
+
+    def _trace(self, line: QLineF) -> None:
+        brush, rect = self._brush, self.picture_rect()
+        color = QColor(brush.color) if brush.tool == "color" else QColor(255, 255, 255, 110)
+        self._ink = self._ink or Ink(self, rect)
+        self._ink.add(line, 2 * brush.radius * rect.height(), color, rect)
 
     def _stroke(self) -> Stroke | None:
         brush, kind = self._brush, self._drag
@@ -200,17 +223,3 @@ class Viewer(QWidget):
             painter.setPen(theme.TEXT)
             painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
             painter.fillRect(QRectF(x - 3, self.height() / 2 - 16, 7, 32), theme.TEXT)
-
-    def _paint_stroke(self, painter: QPainter, stroke: Stroke) -> None:
-        rect = self.picture_rect()
-        color = QColor(stroke.color) if stroke.kind == "color" else QColor(255, 255, 255, 110)
-        pen = QPen(color, 2 * stroke.radius * rect.height())
-        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-        painter.setPen(pen)
-        left, top, width, height = rect.x(), rect.y(), rect.width(), rect.height()
-        points = [QPointF(left + x * width, top + y * height) for x, y in stroke.points]
-        if len(points) > 1:
-            painter.drawPolyline(points)
-        else:
-            painter.drawPoint(points[0])

@@ -70,7 +70,7 @@ class Window(QMainWindow):
         self.brush.tool = cast(Tool, tool)
         self.commands[commands.TOOLS[tool][0]].setChecked(True)
         self.choose_view(self._view)
-        self.viewer.update()
+        self.viewer.follow_brush()
 
     def choose_view(self, view: str) -> None:
         self._view = view
@@ -137,6 +137,7 @@ class Window(QMainWindow):
         self.palette_panel.colors.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         panels = QWidget()
         layout = QVBoxLayout(panels)
+        layout.setContentsMargins(2, 6, 6, 0)
         for panel, stretch in (
             (self.brush_panel, 0),
             (self.palette_panel, 2),
@@ -173,7 +174,7 @@ class Window(QMainWindow):
         self.frame_box.valueChanged.connect(editor.transport.go_to)
         self.frame_box.editingFinished.connect(self.viewer.setFocus)
         self.brush_panel.typed.connect(self.viewer.setFocus)
-        self.brush_panel.changed.connect(self.viewer.update)
+        self.brush_panel.changed.connect(self.viewer.follow_brush)
 
     def _pen_down(self) -> None:
         self.editor.transport.play(0)
