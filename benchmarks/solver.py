@@ -35,14 +35,14 @@ def points(shape: tuple[int, ...], count: int, seed: int) -> Array:
 def against_highs(seconds: float) -> None:
     lab = resize(srgb_to_lab(skimage.data.astronaut() / 255), (250, 250))
     marked = points(lab.shape, 30, 0)
-    start = time.perf_counter()
+    start = time.process_time()
     problem = Colorization(lab[..., 0] / 100, marked)
     problem.l1(lab[..., 1])
-    ours = time.perf_counter() - start
-    print(f"250x250, 30 marks, one channel: ours {ours:.2f} s")
-    start = time.perf_counter()
+    ours = time.process_time() - start
+    print(f"250x250, 30 marks, one channel, processor time: ours {ours:.2f} s")
+    start = time.process_time()
     is_done = highs(problem.filter, marked, lab[..., 1], seconds=seconds) is not None
-    theirs = time.perf_counter() - start
+    theirs = time.process_time() - start
     verdict = "finished in" if is_done else "stopped unfinished at its time limit, after"
     print(f"HiGHS {verdict} {theirs:.0f} s: {'' if is_done else 'over '}{theirs / ours:.0f} times as long")
 
@@ -104,7 +104,7 @@ def main() -> None:
     arguments = parser.parse_args()
     threads.limit(1)
     if not arguments.no_highs:
-        against_highs(200 if arguments.long else 20)
+        against_highs(200 if arguments.long else 50)
     if arguments.photos:
         paths = sorted(arguments.photos.iterdir())
         photos = [

@@ -56,7 +56,7 @@ def check_size(size: int, name: str) -> None:
 def from_json(text: str | bytes, name: str) -> Edits:
     check_size(len(text), name)
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_number)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise UsageError(f'it lacks "format": "{FORMAT}"; choose an edits file')
         version = document.get("version")
@@ -71,13 +71,19 @@ def from_json(text: str | bytes, name: str) -> Edits:
         raise InputError(f"cannot use {name}: it is damaged ({error}); mend it or restore a copy") from error
 
 
+def _number(text: str) -> float:
+    """Scripts often write frame 12 as 12.0."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An object's fields, of which null ones count as absent."""
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if name in fields:
             raise UsageError(f"{name!r:.40} is given twice; keep one")
         fields[name] = value
-    return fields
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _edits(document: dict[str, Any]) -> Edits:
@@ -118,10 +124,10 @@ def _key(fields: dict[str, Any], pictures: dict[str, bytes]) -> Key:
 
 
 def _fields(value: Any, kind: str, required: Collection[str] = ()) -> dict[str, Any]:
-    """A misspelled field is refused, since ignoring it would silently lose an edit. Null means absent."""
+    """A misspelled field is refused, since ignoring it would silently lose an edit."""
     if not isinstance(value, dict):
         raise UsageError(f"a {kind} is {value!r:.40}; give an object")
-    fields = {name: item for name, item in value.items() if item is not None}
+    fields = dict(value)
     for name in fields:
         if name not in FIELDS[kind]:
             raise UsageError(f"a {kind} has no field {name!r:.40}; choose from {', '.join(FIELDS[kind])}")

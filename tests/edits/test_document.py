@@ -38,6 +38,11 @@ def test_a_file_saved_by_notepad_loads(tmp_path, encoding):
     assert Edits.load(tmp_path / "film.json") == FULL
 
 
+def test_whole_numbers_may_have_a_point_and_null_is_absent():
+    text = FULL.to_json().replace('"frame": 50', '"frame": 50.0, "shot": null')
+    assert Edits.from_json(text) == FULL
+
+
 def test_the_formats_page_names_every_field_and_its_example_loads():
     page = PAGE.read_text()
     assert [name for names in serial.FIELDS.values() for name in names if f"`{name}`" not in page] == []
