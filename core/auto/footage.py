@@ -7,9 +7,9 @@ from typing import Protocol
 from rehue.auto import cuts
 from rehue.color.proxy import Proxy
 
-CUT_REACH = 2
+CUT_REACH = 3
 """`cut_before(i)` reads frames from i - 1 - CUT_REACH to i + CUT_REACH."""
-_COLOR_CONTENT = 3.0
+_COLOR_CONTENT, _WITNESSES = 2.2, 3
 _REMEMBERED = 48
 
 
@@ -48,9 +48,22 @@ class Footage:
             before, after = analyzed(index - 1), analyzed(index)
             return cuts.distance(before.thumbnail, after.thumbnail) if before and after else None
 
+        @functools.lru_cache(1024)
+        def looks_cut(index: int) -> bool:
+            beside = [step(index + offset) for offset in (-2, -1, 1, 2)]
+            across, before, after = step(index), analyzed(index - 1), analyzed(index)
+            if not (
+                across
+                and before
+                and after
+                and cuts.stands_out(across, [one for one in beside if one is not None])
+            ):
+                return False
+            return cuts.is_widespread(across, before.thumbnail, after.thumbnail)
+
         self.analyzed = analyzed
         """The proxy that stands for a frame: its own or, for a flash frame, the one before."""
-        self._step, self._overrides = step, overrides
+        self._looks_cut, self._overrides = looks_cut, overrides
 
     def cut_before(self, index: int) -> bool:
         """Whether frames `index - 1` and `index` are in different shots, or either is missing."""
@@ -59,8 +72,7 @@ class Footage:
             return True
         if index in self._overrides:
             return self._overrides[index]
-        beside = [step for step in (self._step(index - 1), self._step(index + 1)) if step is not None]
-        return cuts.is_cut(self._step(index) or 0, beside)
+        return self._looks_cut(index)
 
     def span(self, index: int, radius: int) -> range:
         """The frames of this frame's shot, up to `radius` each way."""
@@ -72,6 +84,10 @@ class Footage:
         return range(first, last + 1)
 
     def is_color(self, index: int, radius: int) -> bool:
-        """Whether the frame is already in color, or is a dark or muted moment among frames that are."""
-        frames = filter(None, map(self.proxy, self.span(index, radius)))
-        return any(frame.color_content > _COLOR_CONTENT for frame in frames)
+        """Whether the frame is already in color, or is a dark or muted moment among frames that are.
+
+        A stain or a tape fault that colors a frame or two does not make a grey film's neighbors color.
+        """
+        frames = [frame for frame in map(self.proxy, self.span(index, radius)) if frame]
+        colored = sum(frame.color_content > _COLOR_CONTENT for frame in frames)
+        return colored >= min(_WITNESSES, len(frames) // 2 + 1)

@@ -22,12 +22,13 @@ from rehue.media.source import check_readable
 from rehue.settings import Settings
 
 oiio: Any = OpenImageIO
-oiio.attribute("imageinput:strict", 1)  # Otherwise half a JPEG is filled with grey.
 oiio.attribute("threads", 1)  # Frames are read side by side instead.
 oiio.attribute("exr_threads", -1)
 
 _TYPES = {"uint8": "uint8", "uint16": "uint16", "half": "float16", "float": "float32"}
 _TURNS = {3: 2, 4: 2, 5: 3, 6: 3, 7: 1, 8: 1}
+_FAIL_SAFELY = ("dpx", "openexr", "png", "tiff")
+_BLOCKS = 2**14
 _ACES_RED = 0.713
 _EIGHT, _DEEP = ("uint8",), ("uint8", "uint16")
 _STORES = {
@@ -209,20 +210,21 @@ def write_frame(path: Path, frame: Frame, software: str = "", pixel_aspect: floa
     if software:
         spec.attribute("Software", software)
     with atomic(path) as partial:
-        partial.touch()  # Python names the cause of a failure here, and OpenImageIO does not.
+        # When a write fails, the JPEG writer ends the process, the WebP writer hangs and others say nothing.
+        _check_room(partial, 1 if file.format_name() in _FAIL_SAFELY else 2 * pixels.nbytes + _BLOCKS)
         is_written = file.open(str(partial), spec) and file.write_image(np.ascontiguousarray(pixels))
-        if not (file.close() and is_written and _is_whole(partial)):
+        is_written &= file.close()
+        _check_room(partial, _BLOCKS)
+        if not is_written:
             raise OutputError(f"cannot write {path} ({_reason(file)}); check the disk's free space")
 
 
-def _is_whole(path: Path) -> bool:
-    """Some of OpenImageIO's writers ignore a failed write. A disk that was full refuses more bytes too."""
-    with path.open("r+b", buffering=0) as file:
-        size = file.seek(0, 2)
-        file.write(bytes(8192))
-        is_whole = file.tell() == size + 8192
-        file.truncate(size)
-    return is_whole
+def _check_room(path: Path, size: int) -> None:
+    """Raise OSError unless the file could grow by `size` bytes."""
+    with path.open("ab") as file:
+        end = file.tell()
+        file.write(bytes(size))
+        file.truncate(end)
 
 
 def _spec(
