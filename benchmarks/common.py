@@ -67,4 +67,6 @@ def grey_film(width: int, height: int, count: int = 100) -> list[Array]:
 
 def peak_megabytes() -> float:
     """Of this process."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )

@@ -1,11 +1,10 @@
 """The engine and the Python API, frames in memory to frames in memory. Each case has a process of its own."""
 
 import argparse
-import itertools
 import multiprocessing
 import time
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ from rehue.color.resize import resize
 from rehue.engine import Engine
 
 HD, UHD = (1920, 1080), (3840, 2160)
+_FILM, _SPARE = 40, 40
 
 
 class Case(NamedTuple):
@@ -51,32 +51,27 @@ CASES = {
 LONG_CASES = {"1080p 8-bit, 1500 frames": Case(frames=1500), "8K 8-bit": Case((7680, 4320), frames=40)}
 
 
-def _frames(case: Case, waited: list[float]) -> Iterator[Array]:
-    """Made one at a time so that they do not count as memory, and all different so that no cache helps."""
+def _film(case: Case) -> list[Array]:
+    """Frames a little too wide, so that each repeat can be cropped elsewhere and no cache helps."""
     levels = np.linspace(0, 1, 256, dtype=np.float32)
     if case.settings.colorspace != "auto":
         band = np.tile(srgb_to_linear(levels), (3, 1, 1))
         spaces.from_linear(band, case.settings.colorspace)
         levels = band[1, 0]
     levels = (levels * {"uint8": 255.5, "uint16": 65535.5}.get(case.kind, 1)).astype(case.kind)
-    film = grey_film(640, 360, min(case.frames, 250))
-    for index in range(case.frames):
-        start = time.thread_time()
-        grey = cv2.LUT(cv2.resize(np.roll(film[index % 250], index // 250, axis=1), case.size), levels)
-        frame = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB if case.channels == 3 else cv2.COLOR_GRAY2RGBA)
-        waited.append(time.thread_time() - start)
-        yield frame
+    spread = cv2.COLOR_GRAY2RGB if case.channels == 3 else cv2.COLOR_GRAY2RGBA
+    size = case.size[0] + _SPARE, case.size[1]
+    return [cv2.cvtColor(levels[cv2.resize(grey, size)], spread) for grey in grey_film(640, 272, _FILM)]
 
 
 def _play(case: Case) -> tuple[float, float]:
-    """Frames a second and peak megabytes. Making the frames takes one core, and that share is taken off."""
-    next(rehue.colorize_frames([next(_frames(case, []))[::-1]] * 2, case.settings))
-    making: list[float] = []
-    frames = _frames(case, making)
-    first = next(frames)
+    """Frames a second, and peak megabytes less the film that waits in memory."""
+    film = _film(case)
+    next(rehue.colorize_frames([film[0][::-1]] * 2, case.settings))
+    frames = (film[index % _FILM][:, index // _FILM :][:, : case.size[0]] for index in range(case.frames))
     start = time.perf_counter()
-    count = sum(1 for _ in rehue.colorize_frames(itertools.chain([first], frames), case.settings))
-    return count / (time.perf_counter() - start - sum(making) / threads.count()), peak_megabytes()
+    count = sum(1 for _ in rehue.colorize_frames(frames, case.settings))
+    return count / (time.perf_counter() - start), peak_megabytes() - len(film) * film[0].nbytes / 1e6
 
 
 def _stages() -> dict[str, float]:

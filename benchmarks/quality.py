@@ -1,4 +1,4 @@
-"""Scores through the command line: a folder of color photos or clips is made grey, colorized and evaluated."""
+"""Scores through the command line: color photos or clips are made grey, colorized and evaluated."""
 
 import argparse
 import tempfile
@@ -15,7 +15,7 @@ from rehue.media.names import walk
 
 
 def write_grey(truth: Path, folder: Path, *, worn: bool = False) -> bool:
-    """Write NAME.png for each photo and NAME/0000.png onward for each clip. Returns whether all are photos."""
+    """Write NAME.png for a photo and NAME/0000.png onward for a clip. Returns whether all are photos."""
     random, items = np.random.default_rng(0), list(walk(truth, stills=True))
     for item in items:
         with open_source(item) as source:

@@ -85,9 +85,11 @@ def _small_lab(picture: Picture, pixel_aspect: float) -> Floats:
         rows.shrink(band, top, height, first, last, small)
 
     threads.for_each(range(0, small.shape[1], step), shrink_band)
+    _to_lab(small, picture.space)
     if small.shape[1:] != shape:
         small = np.stack([cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_CUBIC) for plane in small])
-    return _to_lab(small, picture.space)
+        small[0] = small[0].clip(0, 100)
+    return small
 
 
 def _to_lab(band: Floats, space: str) -> Floats:

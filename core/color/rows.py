@@ -15,6 +15,7 @@ from rehue.arrays import Array, Floats, inline, kernel
 
 _ZERO, _HALF, _ONE, _HUGE = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1e30)
 _LARGEST_HALF = np.float32(65504)
+_SHORT_WHITE = np.float32(65535)
 _CURVE_SHIFT = 15
 
 
@@ -171,7 +172,7 @@ def transform(band: Floats, matrix: Floats) -> None:
 
 
 def curve_inputs() -> Floats:
-    """Where a curve table is sampled: 256 floats in every octave of either sign, in the order of their bits."""
+    """Where a curve table is sampled: 256 floats in every octave, in the order of their bits."""
     leading_bits = np.arange(2 ** (32 - _CURVE_SHIFT) + 1, dtype=np.uint32)
     return np.nan_to_num((leading_bits << np.uint32(_CURVE_SHIFT)).view(np.float32))
 
@@ -190,12 +191,16 @@ def apply_curves(band: Floats, table: Floats) -> None:
 
 @kernel
 def shrink(band: Floats, top: int, height: int, first: int, last: int, small: Floats) -> None:
-    """Fill rows `first` to `last` of `small` with area means of a picture `height` high."""
+    """Fill rows `first` to `last` of `small` with area means of a picture `height` high.
+
+    Values snap to 16-bit steps, so that one picture as bytes, shorts or floats gives the same bits:
+    the 8-bit encoder would turn the smallest difference into a visible one.
+    """
     width = band.shape[2]
     tall, wide = height / small.shape[1], width / small.shape[2]
     edges = np.arange(small.shape[2] + 1) * wide
     whole = np.minimum(edges.astype(np.uint32), np.uint32(width - 1))
-    part, gain = (edges - whole).astype(np.float32), np.float32(1 / (tall * wide))
+    part, gain = (edges - whole).astype(np.float32), np.float32(1 / (tall * wide * _SHORT_WHITE))
     total = np.empty(width, np.float32)
     for channel in range(3):
         for y in range(first, last):
@@ -204,7 +209,7 @@ def shrink(band: Floats, top: int, height: int, first: int, last: int, small: Fl
                 share = np.float32(min(line + 1, (y + 1) * tall) - max(line, y * tall))
                 values = band[channel, line - top]
                 for x in range(width):
-                    total[x] += share * values[x]
+                    total[x] += share * np.rint(values[x] * _SHORT_WHITE)
             row = small[channel, y]
             for x in range(row.size):
                 left, right = whole[x], whole[x + 1]

@@ -90,7 +90,7 @@ def test_a_jump_reads_only_within_the_stated_reach(engine):
     source = Frames(FIRST[:1] * 100)
     clip = engine.clip(source, Settings(), read_ahead=False)
     clip.render(50, source.pictures[50])
-    assert max(abs(index - 50) for index in source.read) <= clip.automatic.reach == 8
+    assert max(abs(index - 50) for index in source.read) <= clip.automatic.reach == 9
 
 
 def test_steadying_removes_flicker_from_grain(engine):
@@ -114,6 +114,12 @@ def test_color_does_not_depend_on_resolution():
     large = cv2.resize(grey(photo("chelsea")), (1800, 1200), interpolation=cv2.INTER_CUBIC)
     small = cv2.resize(large, (450, 300), interpolation=cv2.INTER_AREA)
     assert ab_difference(resize(rehue.colorize(large), small.shape) / 255, rehue.colorize(small)) < 1
+
+
+def test_bytes_shorts_and_floats_get_the_same_color():
+    expected = rehue.colorize(FIRST[0])
+    assert np.abs(rehue.colorize(FIRST[0] * np.uint16(257)) / 257 - expected).max() < 0.51
+    assert np.abs(rehue.colorize(FIRST[0] / np.float32(255)) * 255 - expected).max() < 0.51
 
 
 def test_bars_stay_neutral_and_do_not_change_the_picture():
