@@ -16,7 +16,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from rehue.media.sample import SAMPLE
+from benchmarks.common import film, peak_megabytes
 from rehue.plugin.paint import app
 from rehue.plugin.paint.window import Window
 
@@ -92,21 +92,9 @@ def _clocks() -> np.ndarray:
 
 
 def make_clip(path: Path) -> None:
-    """A grainy pan over the sample photo."""
-    pan = "scale=2200:-1,crop=1920:1080:2*n:300+n,format=gray,noise=alls=6:allf=t,format=gray,format=yuv420p"
-    command = [
-        "ffmpeg",
-        "-v",
-        "error",
-        "-loop",
-        "1",
-        "-i",
-        str(SAMPLE),
-        "-vf",
-        pan,
-        "-frames:v",
-        str(_FRAMES),
-    ]
+    """The sample film's longest shot and the cut after it, in grey, with grain."""
+    grey = "trim=start_frame=76,setpts=PTS-STARTPTS,scale=1920:1080,setsar=1,noise=c0s=6:c0f=t,hue=s=0"
+    command = ["ffmpeg", "-v", "error", "-i", str(film()), "-vf", grey, "-frames:v", str(_FRAMES)]
     subprocess.run([*command, "-preset", "ultrafast", str(path)], check=True)
 
 
@@ -135,6 +123,7 @@ def measure(window: Window) -> None:
     window.commands["Play"].trigger()
     hand.rest(3)
     hand.stall("playing")
+    print(f"peak memory\t{peak_megabytes():.0f} MB")
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPushButton, QToolButton
 
@@ -31,6 +31,14 @@ def drag(widget, points, button=LEFT):
     for point in points[1:]:
         QTest.mouseMove(widget, point)
     QTest.mouseRelease(widget, button, pos=points[-1])
+
+
+def turn_wheel(widget, place, clicks):
+    held = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    turn = QPoint(), QPoint(0, 120 * clicks)
+    QApplication.sendEvent(
+        widget, QWheelEvent(place, place, *turn, *held, Qt.ScrollPhase.NoScrollPhase, False)
+    )
 
 
 def press_button(dialog, text):

@@ -70,6 +70,7 @@ def open_window(opening: Opening) -> Window:
         document.apply(dataclasses.replace(document.edits, cuts=tuple(cuts.items())), "Cut List")
     window = Window(Editor(film, document))
     window.show()
+    window.activateWindow()
     # A full collection of all that the libraries have loaded would stall every thread.
     gc.freeze()
     return window

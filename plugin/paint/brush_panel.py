@@ -140,7 +140,7 @@ class PalettePanel(QGroupBox):
         )
         self.remove = button("Remove", "Remove the selected color. Strokes keep theirs.", self._remove)
         layout = QVBoxLayout(self)
-        layout.addWidget(self.colors)
+        layout.addWidget(self.colors, 1)
         layout.addWidget(row(self.add, self.replace, self.remove))
         document.changed.connect(self._follow)
         self._follow()

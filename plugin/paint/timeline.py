@@ -18,7 +18,8 @@ WEAK = 0.5
 """A frame of less confidence needs a key."""
 _SIDE, _RULER, _STRIP = 12, 22, 26
 _STRIP_TOP = _RULER + THUMBNAIL_HEIGHT + 4
-_FEWEST_FRAMES, _MOST_BARS, _SNAP = 24, 400, 6
+_FEWEST_FRAMES, _OPENING_FRAMES = 24, 1500
+_MOST_BARS, _SNAP = 400, 6
 
 
 class Timeline(QWidget):
@@ -28,7 +29,7 @@ class Timeline(QWidget):
         super().__init__()
         self._survey, self._previews, self._document = survey, previews, document
         self._frames, self._tile = survey.frames, THUMBNAIL_HEIGHT * min(max(aspect, 0.5), 3)
-        self._first, self._count = float(self._frames[0]), float(len(self._frames))
+        self._first, self._count = float(self._frames[0]), float(min(len(self._frames), _OPENING_FRAMES))
         self._playhead = previews.frame
         self.setFixedHeight(_STRIP_TOP + _STRIP + 6)
         self.setToolTip(
@@ -56,6 +57,7 @@ class Timeline(QWidget):
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        # Past either end, the playhead would leave the view and drag it along ever faster.
         x = min(max(event.position().x(), _SIDE), self.width() - _SIDE - 0.01)
         self.scrubbed.emit(math.floor(self._frame_at(x)))
 

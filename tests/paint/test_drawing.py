@@ -4,9 +4,9 @@ import sys
 import footage
 import numpy as np
 import pytest
-from paint_driver import LEFT, SUIT, click, drag, until
+from paint_driver import LEFT, SUIT, click, drag, turn_wheel, until
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -81,11 +81,7 @@ def test_a_rough_color_comes_first_and_stale_work_never_shows(open_window, still
 def test_a_stroke_lands_under_the_pointer_after_zooming_and_panning(open_window, still):
     user = open_window(still)
     viewer, place = user.viewer, user.at(*SUIT[1])
-    buttons, keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
-    wheel = QWheelEvent(
-        place, place, QPoint(), QPoint(0, 480), buttons, keys, Qt.ScrollPhase.NoScrollPhase, False
-    )
-    QApplication.sendEvent(viewer, wheel)
+    turn_wheel(viewer, place, 4)
     drag(viewer, [place, place + QPoint(90, -60)], Qt.MouseButton.MiddleButton)
     assert viewer.zoom > 2 and not user.edits.keys
     user.type_color(BLUE)

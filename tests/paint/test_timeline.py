@@ -3,7 +3,7 @@ from fractions import Fraction
 import av
 import footage
 import numpy as np
-from paint_driver import click, drag, until
+from paint_driver import click, drag, turn_wheel, until
 from PySide6.QtCore import QPoint
 
 from rehue.color.picture import RgbPicture
@@ -21,6 +21,27 @@ def test_keys_move_the_playhead(open_window, sequence):
     for key, frame in steps.items():
         user.press(key)
         assert user.frame == frame, key
+
+
+def test_the_timeline_zooms_and_follows_the_playhead(open_window, tmp_path):
+    for number in 1, 5000:
+        write_still(tmp_path / f"a{number}.png", RgbPicture(footage.grey_pan(count=1)[0]))
+    user = open_window(tmp_path / "a%d.png")
+    timeline = user.window.timeline
+    assert timeline.x_of(5000) > timeline.width()
+    user.press("End")
+    assert timeline.x_of(1) < 0 < timeline.x_of(5000) < timeline.width()
+    turn_wheel(timeline, QPoint(round(timeline.x_of(4990)), 50), 15)
+    user.scrub(4985)
+    assert user.frame == 4985 and timeline.x_of(4986) - timeline.x_of(4985) > 20
+
+
+def test_a_cut_list_adds_cuts_as_an_unsaved_change(open_window, sequence, tmp_path):
+    events = "00:00:00:00 00:00:00:03", "00:00:00:03 00:00:00:10"
+    lines = (f"00{number}  AX  V  C  {times} {times}\n" for number, times in enumerate(events, 1))
+    (tmp_path / "cuts.edl").write_text("TITLE: reel\n" + "".join(lines))
+    user = open_window(sequence, cuts=tmp_path / "cuts.edl")
+    assert user.editor.survey.starts == [101, 104, 107] and user.window.isWindowModified()
 
 
 def test_playback_shows_every_frame_in_color_and_stops_at_the_end(open_window, sequence):
