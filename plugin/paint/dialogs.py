@@ -33,6 +33,9 @@ class Waiting(QDialog):
         self.bar.setFormat("%v of %m frames")
         self._cancel = QPushButton("Cancel", self)
         self._cancel.setVisible(can_cancel)
+        # A stray Space or Return must not end an hour's render.
+        self._cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._cancel.setAutoDefault(False)
         self._cancel.clicked.connect(self.reject)
         self._stop, self._progress = threading.Event(), (0, 0)
         layout = QVBoxLayout(self)
@@ -99,11 +102,19 @@ def choose_file(
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(start.suffix)
         dialog.selectFile(start.name)
+        # A system's own dialog may ask before the suffix is added, and so about another file.
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
+    if new and path and path.exists() and not may_replace(parent, f"{path} exists already."):
+        return None
     return path
+
+
+def may_replace(parent: QWidget, question: str) -> bool:
+    return ask(parent, question, ("Cancel", "Replace"), "Cancel") == "Replace"
 
 
 def _box(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMessageBox:

@@ -136,8 +136,7 @@ class Exchange:
             return path.exists()
         if not (count := sum(number in frames for number in pattern.existing())):
             return False
-        question = f"{count} frames of {path.name} exist already."
-        return dialogs.ask(self._window, question, ("Cancel", "Replace"), "Cancel") == "Replace" or None
+        return dialogs.may_replace(self._window, f"{count} frames of {path.name} exist already.") or None
 
     def _save(self, file: EditsFile) -> None:
         edits = self._editor.edits

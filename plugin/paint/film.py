@@ -100,5 +100,6 @@ class Film:
 
     def rehearse(self, edits: Edits, shown: Shown, cancelled: Callable[[], bool]) -> None:
         """Solve a throwaway stroke, which leaves in the cache all that a real one shares with it."""
+        self.source.picture(shown.frame)  # Background work may have pushed it out, and a seek is slow.
         edits = keys.add_stroke(edits, shown.frame, shown.proxy, Stroke(((0.5, 0.5),)))
         self.clip(edits, cancelled, quick=True).chroma(shown.frame)

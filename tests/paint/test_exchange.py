@@ -189,10 +189,18 @@ def test_rendering_from_the_window(open_window, sequence, dialogs, tmp_path):
     assert len(list(tmp_path.glob("color.*"))) == 10 and "Rendered" in user.message
 
 
+def test_a_name_typed_without_its_suffix_replaces_nothing_unasked(open_window, still, dialogs, tmp_path):
+    (tmp_path / "kept.png").write_bytes(b"mine")
+    user = open_window(still)
+    dialogs.will(tmp_path / "kept", "Cancel")
+    user.press("Ctrl+R")
+    assert (tmp_path / "kept.png").read_bytes() == b"mine"
+
+
 def test_the_source_is_never_replaced(open_window, still, dialogs):
     user, content = open_window(still), still.read_bytes()
     for keys in "Ctrl+R", "Ctrl+Shift+E", "Ctrl+Shift+S":
-        dialogs.will(still, "&Yes", "OK")
+        dialogs.will(still, "Replace", "OK")
         user.press(keys)
         assert "input" in dialogs.texts[-1] and still.read_bytes() == content
 
