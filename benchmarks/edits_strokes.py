@@ -31,7 +31,7 @@ from rehue.solver.interior import factor
 from rehue.solver.neighbors import neighbor_filter
 
 _FRAMES = 40
-_DECAYS = (0.0001, 0.0003, 0.001, 0.003)
+_DECAYS = (0.00001, 0.00003, 0.0001, 0.0003)
 
 
 @dataclass

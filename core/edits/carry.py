@@ -20,7 +20,7 @@ _FINE, _BROAD, _STRETCH, _WRONG_THING, _NEW_THING = 6.0, 3.3, 0.33, 10.0, 4.5
 _FLOOR, _SECOND_CHOICE = 0.25, 0.3
 _MATCHED = 0.1
 """The weight of matching, against a track's one over its squared error."""
-_FILL = 2.0
+_FILL = 1.2
 """The weight of the surroundings, likewise."""
 
 
@@ -46,9 +46,14 @@ def make_plate(lightness: Floats, patches: Patches) -> Plate:
 
 
 def carry(
-    planes: Floats, key: Plate, here: Plate, matches: Matches, tracks: Sequence[tuple[Floats, float]]
+    planes: Floats,
+    wariness: Sequence[float],
+    key: Plate,
+    here: Plate,
+    matches: Matches,
+    tracks: Sequence[tuple[Floats, float]],
 ) -> Carried:
-    """`planes` lie over the key's proxy.
+    """`planes` lie over the key's proxy. Each has a wariness, up to 1, of spreading to strange things.
 
     `tracks` are (tracks, share of their full weight). Of two, the first came frame by frame.
     """
@@ -70,8 +75,14 @@ def carry(
     if len(tracks) > 1:
         strange += tracks[0][1] * (tracks[0][0][..., 2] / 4).clip(max=1) * (0.05 + 0.3 * novelty)
     # Trusted pixels fill their untrusted neighbors of the same tone.
-    spread = smooth(np.concatenate([total, (trust + _MATCHED + strange)[None]]), here.half, 4, 0.1)
-    result = np.array([resize(plane, full) for plane in _FILL * spread[:-1] / (spread[-1] * (_FILL + trust))])
+    spread = smooth(np.concatenate([total, [trust + _MATCHED, strange]]), here.half, 4, 0.1)
+    filled = _FILL / (_FILL + trust)
+    result = np.array(
+        [
+            resize(filled * plane / (spread[-2] + care * spread[-1]), full)
+            for plane, care in zip(spread[:-2], wariness, strict=True)
+        ]
+    )
     for steps, weight in routes:
         places = np.array([resize(2 * step, full) for step in steps]) + _grid(full)
         gather(planes, places, resize(weight / (_FILL + trust), full), result)

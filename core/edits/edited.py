@@ -1,58 +1,30 @@
 """The color of a frame under the keys that reach it."""
 
+import math
 from collections.abc import Callable
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from rehue.arrays import Floats
 from rehue.auto.automatic import Automatic
 from rehue.cache import Cache
-from rehue.color.chroma import Chroma
+from rehue.color.bars import Box
 from rehue.color.proxy import Proxy
 from rehue.color.resize import resize
-from rehue.edits import tracking
+from rehue.edits import reach, tracking
 from rehue.edits.carry import Carried, Plate, carry, make_plate
 from rehue.edits.document import Edits
 from rehue.edits.features import Features
+from rehue.edits.layers import Blend, Layers, Result, compose, steadied
 from rehue.edits.likeness import is_identical
 from rehue.edits.matching import Matches, directions, match
-from rehue.edits.painted import Painter
+from rehue.edits.painted import BASE_WARINESS, Painter
 from rehue.edits.placing import Placed, Placer
 
 _FOLLOWED = 3
 """The nearest keys are followed by flow. Farther strokes are only matched, and references drop out."""
 _FADE_FRAMES = 10
-
-
-class Result(NamedTuple):
-    chroma: Chroma
-    matte: Floats
-    confidence: Floats
-    """From 0 to 1, on half the proxy's grid."""
-    score: float | None
-
-
-class _Blend:
-    """One layer of several keys. The nearest in time wins, but only where it claims something."""
-
-    def __init__(self) -> None:
-        self.claim: Floats | None = None
-        self._total: Floats | None = None
-
-    def add(self, planes: Floats, weight: float, trust: Floats | None = None) -> None:
-        """`planes` are premultiplied by the last of them, the claim. `trust` varies the weight by place."""
-        weighted = planes * (
-            np.float32(weight) if trust is None else resize(weight * trust, planes.shape[1:])
-        )
-        self.claim = planes[-1] if self.claim is None else np.maximum(self.claim, planes[-1])
-        self._total = weighted if self._total is None else self._total + weighted
-
-    def result(self) -> Floats | None:
-        if self._total is None or self.claim is None:
-            return None
-        return np.asarray(self._total * (self.claim / np.maximum(self._total[-1], 1e-30)))
+_MOST_GAIN = 1.4
 
 
 class Edited:
@@ -64,6 +36,8 @@ class Edited:
             Placer(automatic, cache, edits, poll),
             Painter(automatic, cache, quick, poll),
         )
+        self._radius = 0 if quick else reach.STEADY_RADIUS
+        self._recent: dict[tuple[int, Box], Layers | None] = {}
         self._latest: tuple[int, Result] | None = None
 
     def frame(self, index: int) -> Result:
@@ -73,14 +47,27 @@ class Edited:
         return latest[1]
 
     def _frame(self, index: int) -> Result:
-        places = self._placer.placed(index)
-        proxy, chroma = self._automatic.proxy(index), self._automatic.chroma(index)
-        lightness = proxy.lightness
-        nothing = np.zeros(lightness.shape, np.float32)
-        if not places:
-            return Result(chroma, nothing, nothing, None)
-        here = make_plate(lightness, self._features.usual(proxy, chroma.box))
-        bases, strokes, confidences = _Blend(), _Blend(), []
+        chroma, lightness = self._automatic.chroma(index), self._automatic.proxy(index).lightness
+        if (own := self._layers(index, chroma.box)) is None:
+            return Result(chroma, np.zeros_like(lightness), np.zeros_like(lightness), None)
+        span = self._automatic.footage.span(index, self._radius if own.distance else 0)
+        neighbors = [layers for near in span if near != index and (layers := self._layers(near, chroma.box))]
+        return compose(chroma, lightness, steadied(own, neighbors) if neighbors else own)
+
+    def _layers(self, index: int, box: Box) -> Layers | None:
+        recent = self._recent
+        layers = recent[index, box] if (index, box) in recent else self._blended(index, box)
+        # Replaced whole, so that other threads need no lock.
+        kept = {name: value for name, value in recent.items() if abs(name[0] - index) <= 2 * self._radius}
+        self._recent = kept | {(index, box): layers}
+        return layers
+
+    def _blended(self, index: int, box: Box) -> Layers | None:
+        if not (places := self._placer.placed(index)):
+            return None
+        proxy = self._automatic.proxy(index)
+        here = make_plate(proxy.lightness, self._features.usual(proxy, box))
+        bases, strokes, confidences, nearest = Blend(), Blend(), [], math.inf
         places = self._belonging(places, here)
         distances, own = [place.distance for place in places], None
         for place in places:
@@ -99,9 +86,10 @@ class Edited:
             if stroke is not None:
                 strokes.add(stroke, nearness)
             confidences.append(confidence)
+            nearest = min(nearest, place.distance)
         if not confidences:
-            return Result(chroma, nothing, nothing, None)
-        return _compose(chroma, lightness, bases.result(), strokes.result(), np.max(confidences, axis=0))
+            return None
+        return Layers(bases.result(), strokes.result(), np.max(confidences, axis=0), nearest, here.tracking)
 
     def _belonging(self, places: list[Placed], here: Plate) -> list[Placed]:
         """Without other scenes' keys among the nearest, where they would crowd out this shot's own."""
@@ -150,9 +138,10 @@ class Edited:
             if followed:
                 camera, is_rough = matches.camera(here.half.shape), place.tracked == 1
                 tracks.append((tracking.register(here.tracking, key.tracking, camera, is_rough), followed))
-            carried = carry(planes, key, here, matches, tracks)
+            wariness = [BASE_WARINESS if layer is base else 1 for layer in layers for _ in layer]
+            carried = carry(planes, wariness, key, here, matches, tracks)
         return (
-            None if base is None else _bounded(carried.planes[:3], presence * min(1, 2 * followed)),
+            None if base is None else _revived(carried.planes[:4], presence * min(1, 2 * followed)),
             None if strokes is None else _sharpened(carried.planes[-4:], presence * wanted),
             carried.confidence * np.float32(presence * wanted),
         )
@@ -167,8 +156,11 @@ def _followed(distance: float, distances: list[float]) -> float:
     return min(max((first_out - distance) / min(_FADE_FRAMES, first_out - distances[0]), 0), 1)
 
 
-def _bounded(base: Floats, presence: float) -> Floats:
-    base[2] = base[2].clip(0, 1)
+def _revived(base: Floats, presence: float) -> Floats:
+    """A mean of unlike hues is duller than any of them, so it gets back some of their strength."""
+    a, b, length, cover = base
+    gain = (length / (np.sqrt(a * a + b * b) + 1e-3)).clip(1, _MOST_GAIN)
+    base = np.array([a * gain, b * gain, cover.clip(0, 1)])
     return base if presence == 1 else base * np.float32(presence)
 
 
@@ -179,20 +171,3 @@ def _sharpened(strokes: Floats, presence: float) -> Floats:
     strokes = strokes * (sharp / np.maximum(claim, 0.3))
     strokes[2] = strokes[2].clip(0, sharp)
     return np.asarray(strokes)
-
-
-def _compose(
-    chroma: Chroma, lightness: Floats, base: Floats | None, strokes: Floats | None, confidence: Floats
-) -> Result:
-    ab, matte = chroma.terms[:2] * lightness + chroma.terms[2:], np.zeros_like(lightness)
-    for layer in (base, strokes):
-        if layer is not None:
-            ab = layer[:2] + (1 - layer[2]) * ab
-            matte = layer[2] + (1 - layer[2]) * matte
-    fitted = Chroma.fit(np.moveaxis(ab, 0, -1)[chroma.box.slices], lightness, chroma.box)
-    is_touched = cv2.dilate((matte > 0).view(np.uint8), np.ones((3, 3))).view(bool)
-    edited = Chroma(np.where(is_touched, fitted.terms, chroma.terms), chroma.box)
-    # Strokes are judged where they lie. If their object is lost, the rest of the frame decides.
-    matters = np.ones_like(confidence) if strokes is None else resize(strokes[3], confidence.shape) + 0.002
-    score = float((confidence * matters).sum() / matters.sum())
-    return Result(edited, matte, confidence, score if base is None else min(score, float(confidence.mean())))

@@ -9,9 +9,9 @@ from rehue.arrays import Array, Floats
 from rehue.edits.features import Patches
 
 _LAYER_SHARES = np.array([3, 1, 3], np.float32)[:, None] / 7
-_TEMPERATURE = np.float32(0.04)
+_TEMPERATURE = np.float32(0.03)
 _SOFTNESS = 0.001
-_NEW, _KNOWN = 0.3, 0.65
+_NEW, _KNOWN = 0.22, 0.55
 """The similarity of a patch's best match, between which it starts to count."""
 _UNRELATED, _RELATED = 0.52, 0.62
 """Mean similarity. In the training clips, other scenes stayed under 0.54 and a key's own shot over 0.57."""

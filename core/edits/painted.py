@@ -24,6 +24,8 @@ from rehue.edits.sorting import Mark, sort_marks
 
 FINE_PATCHES, _QUICK_PATCHES = 700, 250
 _SUBJECT_PATCHES = 32
+BASE_WARINESS = 0.2
+"""A whole frame's colors suit most new things better than the automatic color does. A stroke's do not."""
 _DIRECT = 0.75
 """The share of a matched reference that replaces the automatic color. The rest corrects it."""
 
@@ -32,7 +34,7 @@ class Painted(NamedTuple):
     """Layers of planes on the key's proxy. Planes are premultiplied: color = layer + (1 - cover) * below."""
 
     base: Floats | None
-    """a, b and cover, from a reference or from dots."""
+    """a, b, the length of (a, b), and cover, from a reference or from dots."""
     strokes: Floats | None
     """a, b, cover and claim. A protect stroke claims without covering."""
 
@@ -153,7 +155,9 @@ class Painter:
             ab = self._referenced(key.reference, proxy) if key.reference else self._automatic(proxy)
             if dots:
                 ab = hinted(proxy.lightness, self._features.counted(proxy, proxy.box, FINE_PATCHES), ab, dots)
-            return np.array([ab[..., 0], ab[..., 1], np.ones_like(proxy.lightness)], np.float32)
+            return np.array(
+                [*np.moveaxis(ab, -1, 0), np.linalg.norm(ab, axis=2), np.ones(ab.shape[:2])], np.float32
+            )
 
         return self._cache.get(
             ("base", self._model.sha256, self._model.device, key.digests[1:3], proxy.digest), base
@@ -180,5 +184,7 @@ class Painter:
         )
         matches = match(here.patches, there.patches)
         tracks = tracking.register(here.tracking, there.tracking, matches.camera(here.half.shape))
-        a, b, cover = carry(planes, there, here, matches, [(tracks, matches.belonging())]).planes
+        a, b, cover = carry(
+            planes, [BASE_WARINESS] * 3, there, here, matches, [(tracks, matches.belonging())]
+        ).planes
         return np.asarray(np.dstack([a, b]) + (1 - cover.clip(0, 1))[..., None] * self._automatic(proxy))

@@ -7,6 +7,8 @@ TRACKED_FRAMES = 100
 _MARGIN = 8
 """Frames beyond a tracked stretch that finding its cuts may read."""
 _NEAREST = 4
+STEADY_RADIUS = 1
+"""A frame's edits are averaged with those of the frames this near."""
 
 
 def candidates(edits: Edits, index: int) -> list[Key]:
@@ -22,11 +24,15 @@ def _may_hold(key: Key, index: int) -> bool:
 def frames_needed(edits: Edits, index: int, reach: int) -> list[range]:
     """The frames that a render of `index` may read, in order and apart. `reach` is the automatic color's."""
     spans = [(index - reach, index + reach)]
-    for key in candidates(edits, index):
-        if key.shot and not key.shot[0] <= index <= key.shot[1]:
+    for near, key in (
+        (at, key)
+        for at in range(index - STEADY_RADIUS, index + STEADY_RADIUS + 1)
+        for key in candidates(edits, at)
+    ):
+        if key.shot and not key.shot[0] <= near <= key.shot[1]:
             spans.append((key.frame - 1, key.frame + 1))
             continue
-        end = min(max(index, key.frame - TRACKED_FRAMES), key.frame + TRACKED_FRAMES)
+        end = min(max(near, key.frame - TRACKED_FRAMES), key.frame + TRACKED_FRAMES)
         spans.append((min(key.frame, end) - _MARGIN, max(key.frame, end) + _MARGIN))
     merged: list[range] = []
     for first, last in sorted(spans):

@@ -28,6 +28,11 @@ def flow(start: Array, end: Array, rough: bool = False) -> Floats:
     return np.asarray(tracker.calc(start, end, None))  # type: ignore[call-overload]
 
 
+def places_in(picture: Array, other: Array) -> Floats:
+    """Roughly where each pixel of `picture` is in `other`."""
+    return _places(picture.shape) + flow(picture, other, rough=True)
+
+
 def sample(plane: Array, places: Floats) -> Array:
     """The plane's values at `places`, whose last axis starts with x and y."""
     x, y = cv2.split(places)[:2]

@@ -15,6 +15,7 @@ from rehue.color.resize import resize
 from rehue.edits import VIEWS, edited, placing, reach, tracking
 from rehue.edits.document import Edits, Key, Shot, Stroke
 from rehue.edits.keys import add_marks, add_reference, add_stroke
+from rehue.edits.layers import Layers, steadied
 from rehue.edits.relocate import relocate
 from rehue.engine import Cancelled, Engine
 from rehue.errors import InputError
@@ -174,7 +175,7 @@ def test_many_keys_on_one_object_carry_only_the_nearest(engine, source, monkeypa
     clip = engine.clip(source, DRAFT, drawn(source, *((index, stroke(index)) for index in range(0, 14, 2))))
     monkeypatch.setattr(edited, "carry", counted := mock.Mock(wraps=edited.carry))
     assert share_in(clip.render(13, source.pictures[13]).pixels, disc(13, -2), GREEN) > 0.95
-    assert counted.call_count == 3
+    assert counted.call_count <= 3 * 3  # The frame and its two neighbors.
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (1024, 64), (41, 321)])
@@ -298,6 +299,16 @@ def test_a_colored_frame_is_reproduced_and_carried_until_confidence_falls(engine
     assert error(clip.render(11, source.pictures[11]).pixels[:, :160], truths[11][:, :160]) < 1.5
     assert pytest.approx(clip.confidence(0)) == 1
     assert 1 > clip.confidence(3) > clip.confidence(11)
+
+
+def test_steadying_averages_only_with_neighbors_that_show_the_same_and_never_at_a_key(source):
+    def frame(value, index=0, distance=5):
+        picture = tracking.half_picture(source.proxy(index).lightness)
+        return Layers(np.full((3, 288, 512), value, np.float32), None, None, distance, picture)
+
+    assert steadied(frame(30), [frame(0), frame(0)]).base.mean() == pytest.approx(10, abs=0.01)
+    assert np.median(steadied(frame(30), [frame(0, COUNT)]).base) > 25
+    assert (steadied(frame(30, distance=0), [frame(0)]).base == 30).all()
 
 
 def test_another_picture_of_the_scene_is_matched_by_content(engine):
