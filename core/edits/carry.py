@@ -73,7 +73,7 @@ def carry(
     # The weight of leaving the automatic color: for things unlike the key's, more so if seen to enter.
     strange = 0.25 * novelty**2
     if len(tracks) > 1:
-        strange += tracks[0][1] * (tracks[0][0][..., 2] / 4).clip(max=1) * (0.05 + 0.3 * novelty)
+        strange += tracks[0][1] * (tracks[0][0][..., 2] / 4).clip(max=1) * (1.3 * novelty - 0.08).clip(0)
     # Trusted pixels fill their untrusted neighbors of the same tone.
     spread = smooth(np.concatenate([total, [trust + _MATCHED, strange]]), here.half, 4, 0.1)
     filled = _FILL / (_FILL + trust)
