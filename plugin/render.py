@@ -192,20 +192,35 @@ class _Render(_Request):
                 source = session.source
                 is_same = source.attach(self.host, self.index, self.sighting, proxy, self.spare_at, trusting)
                 clip = self._clip(session)
-                window = self.window(clip)
                 # Keys can be a hundred frames away, too many to check for each frame of playback.
                 suspects = (
-                    [window] if session.continues(self.index, self.settings) else self.frames_needed(clip)
+                    [self.window(clip)]
+                    if session.continues(self.index, self.settings)
+                    else self.frames_needed(clip)
                 )
                 if is_fresh or (is_same and source.are_unchanged(itertools.chain(*suspects))):
-                    # Read here, not inside the engine's shared work: the host may render the neighbor
-                    # with another instance of this effect, which could wait for that same work.
-                    for frame in window:
-                        clip.footage.proxy(frame)
+                    self._read_window(clip)
                     self._paint(clip)
                     session.finish(self.index, self.settings)
                     return
             self.instance.forget_frames()
+
+    def _read_window(self, clip: Clip) -> None:
+        """Read from the middle outward, so that after a jump the pool works while the host supplies frames.
+
+        It must all be read here and not inside the engine's shared work: the host may render a neighbor
+        with another instance of this effect, which could wait for that same work.
+        """
+        automatic, footage = clip.automatic, clip.footage
+        framing = automatic.frame_as(automatic.proxy(self.index).box)
+        for radius in range(automatic.radius - 1):  # Any farther, and the engine would take it for playback.
+            if footage.is_color(self.index, radius):
+                break
+            span = footage.span(self.index, radius)
+            for frame in {span[0], span[-1]}:
+                automatic.analysis(automatic.proxy(frame), framing)
+        for frame in self.window(clip):
+            footage.proxy(frame)
 
     def _clip(self, session: Session[Any]) -> Clip:
         edits = reference.with_reference(self.edits, self.values, session.source, self.index)

@@ -9,6 +9,7 @@ import functools
 import math
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -26,6 +27,7 @@ _SHARP_DIP = 0.6
 """A frame whose distance is under this share of both its neighbors' is the one."""
 _FINE, _COARSE, _FLAT = (144, 192), (12, 16), 0.01
 _LEAP, _LIKELIEST, _OFFSETS = 12, 8, 16
+_POLL_SECONDS = 0.2
 
 
 def opened(path: str) -> "SourceFile":
@@ -93,7 +95,7 @@ class SourceFile:
             beside = min(distance(index - 1), distance(index + 1))
             return own < _SHARP_DIP * beside or own <= min(beside, max(tolerance, _CONVERSION_ERROR))
 
-        with self._lock:
+        with self._turn(aborted):
             known = {
                 offset: level for (given, offset), level in reversed(self._offsets.items()) if given == hint
             }
@@ -110,6 +112,17 @@ class SourceFile:
             if len(self._offsets) > _OFFSETS:
                 del self._offsets[next(iter(self._offsets))]
             return found
+
+    @contextmanager
+    def _turn(self, aborted: Callable[[], bool]) -> Iterator[None]:
+        """Another render may search for minutes, and the shim takes a silent one for hung."""
+        while not self._lock.acquire(timeout=_POLL_SECONDS):
+            if aborted():
+                raise Cancelled
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def _search(
         self,

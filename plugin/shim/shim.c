@@ -49,7 +49,6 @@ static void show_outcome(Action *action) {
 }
 
 static int status_without_worker(Action *action) {
-    fprintf(stderr, "rehue: %s\n", action->reason);
     /* With its parameters described, the effect stays in the project and keeps the user's edits. */
     if (!action->overlay && (is(action, "OfxActionDescribe") || is(action, "OfxImageEffectActionDescribeInContext")))
         return replay(action) ? OFX_OK : OFX_FAILED;

@@ -97,12 +97,12 @@ def test_one_instance_may_feed_another_on_a_still_picture(host):
 def test_alpha_is_kept_and_premultiplied_color_is_the_straight_color_times_alpha(open_host, greys):
     host = open_host()
     straight = host.native(greys[0])
-    straight[..., 3] = np.linspace(0.25, 1, 160)
+    straight[..., 3] = 0.5 ** (np.arange(160) % 4)  # Powers of two, which multiply exactly.
     plain = host.frame(host.add([straight]), 0)
     assert np.array_equal(plain[..., 3], straight[..., 3])
     host = open_host(Profile(premultiplied=True))
     cover = np.dstack([straight[..., 3]] * 3 + [np.ones((120, 160), np.float32)])
-    assert np.abs(host.frame(host.add([straight * cover]), 0) - plain * cover).max() < 0.004
+    assert np.abs(host.frame(host.add([straight * cover]), 0) - plain * cover).max() < 1e-5
 
 
 def test_an_rgb_source_fills_an_rgba_output(host, greys):
@@ -234,9 +234,9 @@ def test_the_panel_answers_while_a_frame_renders(host, greys):
         ("linear", "srgb_tx", {"colorspace": "linear"}),
     ],
 )
-def test_every_color_space_gives_the_same_colors(open_host, greys, space, stated, values, record_property):
+def test_every_color_space_gives_the_same_colors(open_host, space, stated, values):
     host = open_host(Profile(manages_color=True))
-    grey = greys[0].clip(20, 255)  # Film log cannot hold black.
+    grey = footage.grey(footage.photo()).clip(20, 255)  # Film log cannot hold black.
     plain = host.native(grey)
     band = np.ascontiguousarray(np.moveaxis(srgb_to_linear(plain[..., :3]), -1, 0), np.float32)
     spaces.from_linear(band, space)
@@ -247,7 +247,6 @@ def test_every_color_space_gives_the_same_colors(open_host, greys, space, stated
         linear_to_srgb(np.moveaxis(band, 0, -1).clip(0, 1)) * 255,
         host.codes(host.frame(host.add([plain]), 0)),
     )
-    record_property("dE00", error)
     assert error < 1
 
 
