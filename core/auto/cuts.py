@@ -9,7 +9,7 @@ _MARGIN = 6
 _FLAT = 0.01**2
 _BLOCK, _PLAIN = 8, 0.015**2
 _SMALLEST_CUT, _SPREAD_CUT, _SURE_CUT = 0.15, 0.25, 0.5
-_SAME_SHOT = 0.3
+_SAME_SHOT, _UNRELATED = 0.3, 0.6
 
 
 def distance(before: Floats, after: Floats) -> float:
@@ -26,10 +26,11 @@ def stands_out(across: float, beside: list[float]) -> bool:
     """Whether a step of distance `across` is too large for motion, given the two steps on each side.
 
     Fast motion makes every step large, or every second one where frames repeat. The second largest is
-    the yardstick, because the largest may be the other cut of a very short shot.
+    the yardstick, because the largest may be the other cut of a very short shot. Where frames have nothing
+    in common, as in a rapid montage or a whip pan, color must not be shared whatever the cause.
     """
-    yardstick = sorted(beside)[-2] if len(beside) > 1 else 0
-    return across > max(_SMALLEST_CUT, 1.7 * yardstick + 0.08)
+    yardstick = sorted(beside)[-2] if len(beside) == 4 else max(beside, default=0)
+    return across > min(max(_SMALLEST_CUT, 1.7 * yardstick + 0.08), _UNRELATED)
 
 
 def is_widespread(across: float, before: Floats, after: Floats) -> bool:

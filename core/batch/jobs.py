@@ -10,7 +10,7 @@ from rehue.media import images
 from rehue.media.codecs import CONTAINERS, Compression
 from rehue.media.names import STILL_SUFFIXES, VIDEO_SUFFIXES, Input, Pattern, locate, walk
 
-_STAND_INS = {".cin": ".dpx", ".pgm": ".ppm"}
+_STAND_INS = {".cin": ".dpx", ".pgm": ".ppm", ".j2k": ".tif", ".jp2": ".tif"}
 """For formats that cannot be written, or not in color."""
 
 

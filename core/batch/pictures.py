@@ -52,6 +52,14 @@ class PictureOutput(Output):
                 )
                 backlog.add(write, then=lambda: advance(1))
 
+    def finish(self) -> None:
+        """Clear what a killed run left of these frames. Other frames may be another machine's work."""
+        if len(self.session.frames) > 1 and (left := list(self.job.output.parent.glob(".*.partial"))):
+            names = {self.job.target(index).name for index in self.session.frames}
+            for path in left:
+                if path.name[1:].rsplit(".", 2)[0] in names:
+                    path.unlink(missing_ok=True)
+
     def _signature(self, index: int) -> str:
         return f"rehue {version()} {self.session.fingerprint(range(index, index + 1))}"
 

@@ -33,7 +33,7 @@ _ACES_RED = 0.713
 _EIGHT, _DEEP = ("uint8",), ("uint8", "uint16")
 _STORES = {
     **dict.fromkeys((".bmp", ".jpeg", ".jpg", ".tga", ".webp"), _EIGHT),
-    **dict.fromkeys((".dpx", ".j2k", ".jp2", ".jxl", ".png", ".pnm", ".ppm", ".sgi"), _DEEP),
+    **dict.fromkeys((".dpx", ".jxl", ".png", ".pnm", ".ppm", ".sgi"), _DEEP),
     **dict.fromkeys((".tif", ".tiff"), (*_DEEP, "float32")),
     ".exr": ("float32", "float16"),
 }
@@ -142,6 +142,8 @@ def read_upright(path: Path) -> RgbPicture:
 def read_frame(path: Path, colorspace: str) -> Frame:
     with _opened(path) as (file, header):
         spec = header.spec
+        if header.format == "png" and not _has_png_end(path):  # libpng would print a complaint of its own.
+            raise InputError(f"{path} is cut short; copy or export it again")
         pixels = file.read_image(
             0, 0, 0, spec.nchannels, spec.format if str(spec.format) in _TYPES else "float"
         )
@@ -212,7 +214,7 @@ def write_frame(path: Path, frame: Frame, software: str = "", pixel_aspect: floa
     with atomic(path) as partial:
         # When a write fails, the JPEG writer ends the process, the WebP writer hangs and others say nothing.
         _check_room(partial, 1 if file.format_name() in _FAIL_SAFELY else 2 * pixels.nbytes + _BLOCKS)
-        is_written = file.open(str(partial), spec) and file.write_image(np.ascontiguousarray(pixels))
+        is_written = file.open(_name(partial), spec) and file.write_image(np.ascontiguousarray(pixels))
         is_written &= file.close()
         _check_room(partial, _BLOCKS)
         if not is_written:
@@ -241,7 +243,7 @@ def _spec(
             is_stale = old_own != own and attribute.name.startswith(_STALE)
             is_text = isinstance(attribute.value, str)
             # Unset DPX fields hold arbitrary bytes.
-            if is_stale or (is_text and any("\udc80" <= letter <= "\udcff" for letter in attribute.value)):
+            if is_stale or (is_text and not _is_unicode(attribute.value)):
                 continue
             if is_same_format or attribute.name.startswith(_PORTABLE):
                 spec.extra_attribs.add_or_replace(attribute)
@@ -268,6 +270,12 @@ def _spec(
     return spec
 
 
+def _has_png_end(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 2**20, 0))
+        return file.read().rfind(b"IEND") >= 0
+
+
 def _own_channels(spec: Any) -> int:
     """How many of the first channels are color and alpha."""
     is_grey = spec.nchannels < 3 or spec.channelnames[0] == "Y" or spec.alpha_channel == 1
@@ -288,7 +296,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Header]]:
     hints = oiio.ImageSpec()
     hints.attribute("oiio:UnassociatedAlpha", 1)
     hints.attribute("oiio:reorient", 0)
-    file = oiio.ImageInput.open(str(path), hints)
+    file = oiio.ImageInput.open(_name(path), hints)
     if file is None:
         raise InputError(f"{path} is damaged or is not a picture ({_reason(oiio)}); copy or export it again")
     try:
@@ -302,5 +310,18 @@ def _opened(path: Path) -> Iterator[tuple[Any, Header]]:
         file.close()
 
 
+def _name(path: Path) -> str:
+    if not _is_unicode(str(path)):
+        raise InputError(f"the name {str(path)!a} is not UTF-8, which OpenImageIO needs; rename it")
+    return str(path)
+
+
+def _is_unicode(text: str) -> bool:
+    return not any("\udc80" <= letter <= "\udcff" for letter in text)
+
+
 def _reason(holder: Any) -> str:
-    return str(holder.geterror()).strip().partition("\n")[0][:120] or "no reason given"
+    try:
+        return str(holder.geterror()).strip().partition("\n")[0][:120] or "no reason given"
+    except UnicodeDecodeError:  # The message quotes damaged bytes.
+        return "no reason given"

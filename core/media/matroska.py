@@ -1,11 +1,12 @@
-"""Giving a Matroska file its pixel aspect.
+"""Two things about Matroska files that PyAV does not reach: their true length and their pixel aspect.
 
-FFmpeg takes it from a field that PyAV cannot set, and FFV1 and ProRes have no other place for it. So the
-picture track's name is padded, and in the finished file the padding gives way to the display size.
+FFmpeg takes the aspect from a field that PyAV cannot set, and FFV1 and ProRes have no other place for it.
+So the picture track's name is padded, and in the finished file the padding gives way to the display size.
 """
 
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,6 +17,16 @@ _SEGMENT, _TRACKS, _ENTRY, _NAME, _VIDEO = (
 _WIDTH, _HEIGHT, _UNIT, _CRC, _VOID = (bytes.fromhex(id) for id in ("54b0", "54ba", "54b2", "bf", "ec"))
 _AS_RATIO = 3
 _HEAD_BYTES = 2**22
+
+
+def declared_size(path: Path) -> int | None:
+    """None for a file that was streamed, and so could not go back to write it."""
+    with path.open("rb") as file, suppress(IndexError, KeyError):
+        head = bytearray(file.read(1024))
+        segment = _children(head, slice(0, len(head)), _SEGMENT)[_SEGMENT]
+        length = segment.stop - segment.start
+        return None if length & (length + 1) == 0 else int(segment.stop)
+    return None
 
 
 def set_display_size(path: Path, shape: tuple[int, int], pixel_aspect: Fraction) -> None:

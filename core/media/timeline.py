@@ -15,12 +15,14 @@ from rehue.arrays import Array
 from rehue.errors import OutputError
 from rehue.files import cache_folder, write_bytes
 from rehue.media.libav import av, damaged, only, opened, reading
+from rehue.media.matroska import declared_size
 from rehue.media.source import file_stamp
 
 _WORTH_KEEPING = 5000, 2**28
 """Frames or bytes beyond which a scan is kept on disk."""
 _SAMPLED = 4
-_DECLARES_LENGTH = ("matroska,webm", "avi", "flv", "mxf", "asf")
+_MATROSKA = "matroska,webm"
+_DECLARES_LENGTH = ("avi", "flv", "mxf", "asf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,8 @@ def read_timeline(path: Path) -> Timeline:
                 return Timeline(arrays["times"], arrays["keys"], time_base)
         if any(entry.pos + entry.size > stamp[0] for entry in stream.index_entries[-1:]):
             raise damaged(path, "its index lists frames beyond its end")
+        if container.format.name == _MATROSKA and (declared_size(path) or 0) > stamp[0]:
+            raise damaged(path, "it is shorter than its header says")
         first = [frame.pts for frame in itertools.islice(container.decode(stream), _SAMPLED)]
         if not first:
             raise damaged(path, "no frame decodes")

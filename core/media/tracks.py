@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from rehue.errors import UsageError
+from rehue.errors import InputError, UsageError
 from rehue.media.libav import av, only
 
 _PCM = ("pcm_s16le", "pcm_s24le")
@@ -62,8 +62,18 @@ class Tracks:
             elif is_same and stream.name in ("smpte_436m_anc", "klv", "timed_id3", "scte_35"):
                 self._copied[stream.index] = self._target.add_stream_from_template(stream)
             return
-        if stream.codec_context is None or (stream.type == "subtitle" and not subtitles):
+        if stream.type == "video" and stream.disposition & av.stream.Disposition.attached_pic:
+            if container == "matroska" and is_same:  # Its cover art is an attachment that FFmpeg shows as a track.
+                picture = next(packet for packet in self._source.demux(stream))
+                self._target.add_attachment(stream.metadata["filename"], stream.metadata["mimetype"], bytes(picture))
+            if container != "mp4":
+                return
+        if stream.type == "subtitle" and not subtitles:
             return
+        if stream.codec_context is None:
+            raise InputError(
+                f"track {stream.index} has a codec that FFmpeg does not know; convert or remove it"
+            )
         codec = stream.codec_context.codec
         is_held = bool({codec.name, codec.canonical_name} & self._codecs)
         is_held &= codec.canonical_name not in _NOT_HELD.get(container, ())

@@ -1,0 +1,149 @@
+"""The forms of the command, and what it says of bad input."""
+
+import json
+import os
+
+import cv2
+import footage
+import numpy as np
+import pytest
+from media_files import colorize, decoded, everything_in, ffmpeg, film, greys, pictures, rehue, sequence
+
+from rehue import Settings
+from rehue.batch import render
+from rehue.engine import Cancelled
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    film(tmp_path / "a.mkv", "-c:v", "ffv1", frames=greys(3))
+
+
+def refused(capfd, *words):
+    code = rehue("colorize", *words, "--progress=none")
+    (line,) = capfd.readouterr().err.splitlines()
+    assert ";" in line
+    return code, line
+
+
+def test_the_sample_needs_no_input_and_shows_device_speed_and_time_left(tmp_path, capsys, caplog):
+    assert rehue("colorize", "--sample", "--frames", "0-3", "--device", "cpu", "-o", "new/s.mp4") == 0
+    assert footage.colorfulness(decoded(tmp_path / "new/s.mp4")) > 3
+    assert "using the CPU" in caplog.text
+    assert "4/4 [" in (bar := capsys.readouterr().err) and "<00:00" in bar and "frame" in bar
+
+
+def test_a_folder_is_mirrored_and_a_bad_file_stops_nothing(tmp_path, capsys):
+    sequence(tmp_path / "in/reel", greys(2))
+    sequence(tmp_path / "in", greys(1), "photo.jpg")
+    film(tmp_path / "in/z/clip.mp4", frames=greys(2))
+    (tmp_path / "in/bad.mov").write_text("no")
+    good = ["photo.jpg", "reel/0001.png", "reel/0002.png", "z/clip.mp4"]
+    for flags in ([], ["--resume"]):  # The second run must not take its own output for input.
+        assert rehue("colorize", "in", "-o", "in/out", "--progress=json", *flags) == 6
+        assert everything_in(tmp_path / "in/out") == good
+        out, err = capsys.readouterr()
+        assert "1 of 4 inputs failed: in/bad.mov" in err
+    events = [json.loads(line) for line in out.splitlines()]
+    assert [event["rendered"] for event in events if event["event"] == "finished"] == [0, 0, 0]
+    assert [event["exit_code"] for event in events if event["event"] == "failed"] == [3]
+
+
+def test_stills_are_colored_each_as_if_alone(tmp_path):
+    sequence(tmp_path / "in", greys(3))
+    colorize("in", "--stills", "-o", "apart")
+    colorize("in", "-o", "together")
+    colorize("in/0002.png", "a.mkv", "-o", "several")
+    assert everything_in(tmp_path / "several") == ["0002.png", "a.mkv"]
+    alone = cv2.imread("several/0002.png")[..., ::-1]
+    assert np.array_equal(pictures(tmp_path / "apart")[1], alone)
+    assert not np.array_equal(pictures(tmp_path / "together")[1], alone)
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "cause"),
+    [
+        ("missing.mp4 -o o.mp4", 3, "no file missing.mp4"),
+        ("x.%04d.dpx -o o.mp4", 3, "no file matches"),
+        ("empty.mov -o o.mp4", 3, "is empty"),
+        ("empty.png -o o.png", 3, "is empty"),
+        ("notes.txt -o o.mp4", 3, "notes.txt"),
+        ("tone.wav -o o.mp4", 3, "no picture"),
+        ("a.mkv -o a.mkv --overwrite", 4, "is the input"),
+        ("a.mkv -o link.mkv --overwrite", 4, "is the input"),
+        (". -o . --overwrite", 4, "is an input"),
+        ("a.mkv -o empty.mov", 4, "--overwrite"),
+        ("a.mkv -o empty.mov --resume", 4, "--overwrite"),
+        ("a.mkv -o empty.png --frames 0 --resume", 4, "--overwrite"),
+        ("a.mkv -o notes.txt/o.mp4", 4, "cannot write"),
+        ("a.mkv -o o.gif", 2, "name a video"),
+        ("a.mkv -o o.png", 2, "numbered"),
+        ("a.mkv -o o.mp4 --frames 1-3", 2, "has frames 0-2"),
+        ("a.mkv -o o.mp4 --codec ffv1", 2, "cannot hold"),
+        ("a.mkv -o o.mxf --codec dnxhr", 4, "cannot take 96x72"),
+        ("a.mkv -o o.mp4 --colorspace nonsense", 2, "color space"),
+        ("a.mkv -o o.mp4 --model gone.onnx", 5, "gone.onnx"),
+        ("a.mkv -o o.mp4 --marks 9=empty.png", 2, "frame 9"),
+        ("a.mkv -o o.mp4 --edits notes.txt", 3, "notes.txt"),
+        ("a.mkv -o o.mp4 --report a.mkv --overwrite", 2, "JSON"),
+        ("a.mkv link.mkv -o o.mp4", 2, "folder"),
+        ("-o o.mp4", 2, "--sample"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(words, code, cause, tmp_path, capfd):
+    (tmp_path / "empty.mov").touch()
+    (tmp_path / "empty.png").touch()
+    (tmp_path / "notes.txt").write_text("words\n" * 500)
+    os.link("a.mkv", "link.mkv")
+    ffmpeg("-f", "lavfi", "-i", "sine=d=0.1", "tone.wav")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    given, line = refused(capfd, *words.split())
+    assert (given, cause in line) == (code, True), line
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_gap_a_broken_frame_and_a_size_change_are_named(tmp_path, capfd):
+    sequence(tmp_path / "in", greys(6))
+    (tmp_path / "in/0003.png").unlink()
+    sequence(tmp_path / "in", greys(1, size=(48, 36)), first=7)
+    assert "lacks frame 3" in refused(capfd, "in", "-o", "out")[1]
+    assert "frame 7 of" in refused(capfd, "in", "--frames", "4-7", "-o", "out.mkv")[1]
+    colorize("in", "--frames", "1-2", "-o", "out")
+    os.truncate("in/0005.png", 200)
+    assert "frame 5:" in refused(capfd, "in", "--frames", "4-6", "-o", "out")[1]
+    assert (everything_in(tmp_path / "out"), os.path.exists("out.mkv")) == (["0001.png", "0002.png"], False)  # noqa: PTH110
+    assert rehue("colorize", "in", "-o", "dry", "--dry-run") == 3
+    found = capfd.readouterr().out
+    assert "frame 3 is missing" in found and "48x36" in found
+
+
+def test_a_dry_run_estimates_the_size_and_writes_nothing(tmp_path, capsys):
+    colorize("a.mkv", "-o", "new/b.mkv", "--dry-run")
+    assert everything_in(tmp_path) == ["a.mkv"]
+    kilobytes = float(capsys.readouterr().out.split(" and ")[-1].partition("kB")[0])
+    colorize("a.mkv", "-o", "b.mkv")
+    assert kilobytes * 1000 == pytest.approx((tmp_path / "b.mkv").stat().st_size, rel=0.05)
+
+
+def test_marks_and_a_reference_steer_the_color_and_the_report_tells_of_it(tmp_path, engine):
+    layer = np.zeros((72, 96, 4), np.uint8)
+    layer[45:60, 15:35] = (200, 60, 40, 255)  # Blue, in OpenCV's order.
+    cv2.imwrite("marks.png", layer)
+    cv2.imwrite("key.png", np.ascontiguousarray(greys(3)[0] * [0.6, 1, 0.6]).astype(np.uint8))
+    colorize("a.mkv", "--marks", "0=marks.png", "-o", "marked/%d.png")
+    colorize("a.mkv", "--reference", "0=key.png", "-o", "keyed/%d.png", "--report", "r.json")
+    assert footage.lab(pictures(tmp_path / "marked"))[2, 48:57, 17:30, 2].mean() < -15
+    assert footage.lab(pictures(tmp_path / "keyed"))[2, ..., 1].mean() < -10
+    (entry,) = json.loads((tmp_path / "r.json").read_text())["renders"]
+    (shot,) = entry["shots"]
+    assert entry["model_sha256"] == engine.model(Settings()).sha256
+    assert (entry["settings"]["saturation"], entry["keys"], shot["first"], shot["last"]) == (1, [0], 0, 2)
+    assert 0 < shot["flicker"] < 3 and shot["lowest_confidence"]["value"] > 0.5
+
+
+def test_a_cancelled_render_leaves_nothing(tmp_path):
+    asked = iter([False] * 2)
+    with pytest.raises(Cancelled):
+        render("a.mkv", "b.mp4", cancelled=lambda: next(asked, True))
+    assert os.listdir() == ["a.mkv"]  # noqa: PTH208
