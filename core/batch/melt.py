@@ -18,6 +18,8 @@ SUFFIXES = (".mlt", ".kdenlive")
 _EFFECT = "openfx.org.rehue.Colorize"
 _FAILURE = "rehue: "
 """How the effect starts the line that it prints for each failure."""
+_CARD_COLOR, _CARD_SHARE = (255, 0, 255), 0.03
+"""The stripes of the card that the effect draws in place of a failed frame."""
 _ENCODERS = {".png": "png", ".tif": "tiff", ".tiff": "tiff"}
 
 
@@ -71,8 +73,10 @@ def render_frames(melt: str, project: Path, pattern: Pattern, frames: range) -> 
                 raise HostError(
                     f"melt made {len(made)} of frames {span(frames)}; check the project and its length"
                 )
-            for path in made:
-                images.read_still(path)  # A full disk leaves half a picture, and melt does not say so.
+            for path, frame in zip(made, frames, strict=True):
+                # Reading it also finds the half picture that a full disk leaves.
+                if (images.read_still(path).pixels == _CARD_COLOR).all(axis=-1).mean() > _CARD_SHARE:
+                    raise HostError(f"the effect failed at frame {frame}; open the project there to read why")
             for path, frame in zip(made, frames, strict=True):
                 path.replace(pattern.at(frame))
     except OSError as error:

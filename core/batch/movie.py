@@ -53,7 +53,7 @@ class MovieOutput(Output):
         if self._is_finished:
             return
         if self._folder.is_dir():
-            wanted = set(map(self._chunk, self._parts)) if self.options.resume else set()
+            wanted = set(map(self._chunk, self._parts))
             for path in set(self._folder.iterdir()) - wanted:
                 path.unlink(missing_ok=True)
         try:

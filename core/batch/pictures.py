@@ -26,8 +26,7 @@ class PictureOutput(Output):
         if len(self.session.frames) > 1 and not (self.job.keeps_names or self.job.pattern):
             example = self.job.output.with_suffix(f".%04d{self.job.output.suffix}").name
             raise UsageError(f"several frames need numbered names; give an output such as {example}")
-        present = [index for index in frames if self.session.source.has(index)]
-        existing = {index: path for index in present if os.path.lexists(path := self.job.target(index))}
+        existing = {index: path for index in frames if os.path.lexists(path := self.job.target(index))}
         self._check_not_input(existing.values())
         kept = {index for index, path in existing.items() if self._is_current(index, path)}
         parts = []

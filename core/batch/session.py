@@ -65,7 +65,9 @@ class Session:
 
     def prepare(self, index: int) -> tuple[Frame, Painter, bool]:
         """The source frame, what paints it, and whether it passes through as it is."""
-        passes = self.clip.chroma(index) is None
+        self.clip.automatic.proxy(index)  # While the source still holds the frame.
+        # Only `chroma` asks whether to stop, and for any other frame the painter will call it.
+        passes = self.clip.passes_through(index) and self.clip.chroma(index) is None
         self.watch(index)
         frame = self.source.take(index)
         if frame.picture.shape != self.source.shape:
@@ -121,7 +123,7 @@ def open_session(
 
 
 def span(frames: range) -> str:
-    return f"{frames[0]}-{frames[-1]}" if len(frames) > 1 else str(frames[0])
+    return f"{frames[0]}-{frames[-1]}" if frames[-1] > frames[0] else str(frames[0])
 
 
 def size_change(source: FileSource, index: int, shape: tuple[int, int]) -> str:

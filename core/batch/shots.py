@@ -1,5 +1,6 @@
 """A film's list of shots, its contact sheet and its first edits document."""
 
+import bisect
 import dataclasses
 import math
 from collections.abc import Callable
@@ -38,17 +39,18 @@ def find_shots(source: FileSource, edits: Edits, progress: Callable[[int, int], 
     footage, dissolves = Footage(source, dict(edits.cuts)), Dissolves()
     starts: dict[int, tuple[int, int] | None] = {}
     colored: dict[int, bool] = {}
-    for done, index in enumerate(source.frames, 1):
+    frames = source.present(source.frames)
+    for done, index in enumerate(frames, 1):
         if proxy := footage.analyzed(index):
             if is_cut := footage.cut_before(index):
                 starts[index] = None
             dissolves.see(index, proxy.thumbnail, is_cut)
             colored[index] = footage.is_color(index, _COLOR_RADIUS)
-        progress(done, len(source.frames))
-    starts |= {frames[len(frames) // 2]: (frames[0], frames[-1]) for frames in dissolves.ranges()}
+        progress(done, len(frames))
+    starts |= {mixed[len(mixed) // 2]: (mixed[0], mixed[-1]) for mixed in dissolves.ranges()}
     shots, firsts = [], sorted(starts)
     for first, stop in zip(firsts, [*firsts[1:], source.frames.stop], strict=True):
-        present = [index for index in range(first, stop) if index in colored]
+        present = frames[bisect.bisect_left(frames, first) : bisect.bisect_left(frames, stop)]
         clock = timecode.advance(
             source.timecode or "00:00:00:00", first - source.frames.start, source.exact_rate
         )

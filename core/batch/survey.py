@@ -42,8 +42,8 @@ def survey(runner: Runner, jobs: Sequence[Job | InputError]) -> int:
                 with runner.session(job) as session:
                     _say(f"{job.input.path} -> {job.output}: {_describe(session)}")
                     problems += _problems(session)
-                    count = sum(map(len, output_for(session).missing(session.frames)))
-                    if count and not problems:
+                    count = 0 if problems else sum(map(len, output_for(session).missing(session.frames)))
+                    if count:
                         kind = trials.setdefault(
                             (job.input.kind, job.output.suffix, session.source.shape), []
                         )
@@ -83,7 +83,7 @@ def _problems(session: Session) -> Iterator[InputError]:
     for gap in session.gaps():
         yield InputError(f"frame {span(gap)} is missing")
     if isinstance(source, SequenceSource):
-        for index in filter(source.has, session.frames):
+        for index in source.present(session.frames):
             try:
                 if (shape := images.read_header(source.input.file(index)).shape) != source.shape:
                     yield InputError(size_change(source, index, shape))

@@ -47,11 +47,11 @@ class ChunkWriter:
             self._file.write(packet)
 
 
-def refusal(encoding: Encoding, error: Any) -> OutputError:
+def refusal(encoding: Encoding, error: Any, detail: str = "") -> OutputError:
     height, width = encoding.shape
     return OutputError(
         f"{encoding.codec.encoder} in {encoding.container} cannot take {width}x{height} {encoding.format} at "
-        f"{float(encoding.rate):.5g} frames a second ({error.strerror}); "
+        f"{float(encoding.rate):.5g} frames a second{detail} ({error.strerror}); "
         "choose another --codec or a .mkv output"
     )
 

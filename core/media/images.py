@@ -196,14 +196,16 @@ def painted(frame: Frame, suffix: str, painter: Painter, *, unchanged: bool = Fa
 
 
 def write_frame(path: Path, frame: Frame, software: str = "", pixel_aspect: float = 1.0) -> None:
-    """Write a frame that `painted` made for this format."""
+    """Write a frame that `painted` made for this format. That uses up its pixels."""
     picture = frame.picture
     assert isinstance(picture, RgbPicture)
     file = oiio.ImageOutput.create(f"picture{path.suffix}")
     is_same_format = keeps_header(frame, path.suffix)
     pixels = picture.pixels
     if picture.bits:
-        pixels = pixels << (16 - picture.bits) | pixels >> (2 * picture.bits - 16)
+        for rows in np.array_split(pixels, 64):  # Each part stays in the cache.
+            rows <<= 16 - picture.bits
+            rows |= rows >> picture.bits
     if is_same_format and frame.extra is not None:
         pixels = np.dstack([pixels, frame.extra.astype(pixels.dtype)])
     spec = _spec(picture, pixels, frame.original, path.suffix.lower(), is_same_format)

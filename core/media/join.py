@@ -77,6 +77,7 @@ def join(
         if source.timecode:
             holder = video if encoding.container in ("mov", "mp4") else target
             holder.metadata["timecode"] = timecode.advance(source.timecode, first, source.exact_rate)
+        has_tracks = len(target.streams) > 1
         try:
             target.start_encoding()
             if chunks is not None:
@@ -87,7 +88,7 @@ def join(
         except av.FFmpegError as error:
             if isinstance(error, OSError):
                 raise
-            raise refusal(encoding, error) from error
+            raise refusal(encoding, error, " with these tracks" * has_tracks) from error
     if chunks is not None and needs_aspect and encoding.sample_aspect:
         matroska.set_display_size(path, encoding.shape, encoding.sample_aspect)
 

@@ -29,12 +29,15 @@ class SequenceSource(FileSource):
     def has(self, index: int) -> bool:
         return index in self.input.names
 
+    def present(self, frames: range) -> list[int]:
+        return [index for index in self.input.names if index in frames]
+
     def stamp(self, frames: range) -> object:
         return [(index, *file_stamp(self.input.file(index))) for index in frames if self.has(index)]
 
     def gaps(self, frames: range) -> list[range]:
         """The runs of missing numbers among `frames`."""
-        present = [frames.start - 1, *(index for index in self.input.names if index in frames), frames.stop]
+        present = [frames.start - 1, *self.present(frames), frames.stop]
         return [range(last + 1, after) for last, after in itertools.pairwise(present) if after > last + 1]
 
     def _read(self, index: int) -> Frame:

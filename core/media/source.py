@@ -2,6 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
@@ -49,6 +50,10 @@ class FileSource(ABC):
 
     def has(self, index: int) -> bool:
         return index in self.frames
+
+    def present(self, frames: range) -> Sequence[int]:
+        """Those of `frames` that are not in a gap."""
+        return frames
 
     @property
     def rate(self) -> float:

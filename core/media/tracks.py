@@ -63,9 +63,13 @@ class Tracks:
                 self._copied[stream.index] = self._target.add_stream_from_template(stream)
             return
         if stream.type == "video" and stream.disposition & av.stream.Disposition.attached_pic:
-            if container == "matroska" and is_same:  # Its cover art is an attachment that FFmpeg shows as a track.
+            if (
+                container == "matroska" and is_same
+            ):  # Its cover art is an attachment that FFmpeg shows as a track.
                 picture = next(packet for packet in self._source.demux(stream))
-                self._target.add_attachment(stream.metadata["filename"], stream.metadata["mimetype"], bytes(picture))
+                self._target.add_attachment(
+                    stream.metadata["filename"], stream.metadata["mimetype"], bytes(picture)
+                )
             if container != "mp4":
                 return
         if stream.type == "subtitle" and not subtitles:
@@ -77,6 +81,7 @@ class Tracks:
         codec = stream.codec_context.codec
         is_held = bool({codec.name, codec.canonical_name} & self._codecs)
         is_held &= codec.canonical_name not in _NOT_HELD.get(container, ())
+        is_held &= not (container == "mp4" and codec.name.startswith("pcm_"))  # Few players know it there.
         if container == "mxf" and stream.type == "audio":
             is_held = codec.name in _PCM and stream.sample_rate == 48000
         if is_held or is_same:

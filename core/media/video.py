@@ -48,9 +48,13 @@ class VideoSource(FileSource):
             self.is_lossless: bool = codec.codec.lossless and not codec.codec.lossy
             self.field_order: int = codec.field_order
             holders = [stream, *container.streams.data, container]
-            self.timecode = next(
-                filter(is_timecode, (holder.metadata.get("timecode", "") for holder in holders)), None
+            codes = (
+                text
+                for holder in holders
+                for name, text in holder.metadata.items()
+                if name.lower() == "timecode"
             )
+            self.timecode = next(filter(is_timecode, codes), None)
             is_linear = codec.color_trc == _LINEAR_TRANSFER
         self.space = colorspace if colorspace != "auto" else "linear" if is_linear else DISPLAY
         self.timeline = read_timeline(path)

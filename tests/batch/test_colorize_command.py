@@ -118,6 +118,14 @@ def test_a_gap_a_broken_frame_and_a_size_change_are_named(tmp_path, capfd):
     assert "frame 3 is missing" in found and "48x36" in found
 
 
+def test_photos_named_by_their_dates_are_not_counted_through(tmp_path, capfd):
+    for number in (20200101123456, 10**25):
+        sequence(tmp_path / "in", greys(1), first=number)
+    assert "--stills" in refused(capfd, "in", "-o", "out")[1]
+    assert rehue("colorize", "in", "-o", "out", "--dry-run") == 3
+    assert rehue("shots", "in") == 0
+
+
 def test_a_dry_run_estimates_the_size_and_writes_nothing(tmp_path, capsys):
     colorize("a.mkv", "-o", "new/b.mkv", "--dry-run")
     assert everything_in(tmp_path) == ["a.mkv"]

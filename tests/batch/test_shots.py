@@ -114,9 +114,14 @@ def test_an_opentimelineio_file_gives_its_cuts(tmp_path):
     assert cuts(tmp_path, otio.adapters.write_to_string(timeline), "a.otio") == [10, 22]
 
 
+def test_a_list_at_a_higher_rate_than_the_source_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"line 1 .* 24 frames"):
+        cuts(tmp_path, "001 A V C 00:00:00:00 00:00:00:29 00:00:00:00 00:00:00:29")
+
+
 def test_a_list_past_the_limit_is_refused(tmp_path):
     with pytest.raises(InputError, match="limit"):
-        cuts(tmp_path, "001 A V C\n" * (MAX_EVENTS + 1))
+        cuts(tmp_path, "001 A V C 00:00:00:00 00:00:00:03 00:00:00:00 00:00:00:03\n" * (MAX_EVENTS + 1))
 
 
 @given(

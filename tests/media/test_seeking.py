@@ -8,6 +8,7 @@ from rehue.errors import InputError
 from rehue.media import open_source, timeline
 
 COUNT = 60
+DNXHR = "-s 256x120 -c:v dnxhd -profile:v dnxhr_hq -pix_fmt yuv422p"
 KINDS = {
     "open gop.mp4": "-c:v libx264 -x264-params open-gop=1:keyint=9:bframes=3:scenecut=0",
     "hevc.mkv": "-c:v libx265 -x265-params log-level=none:keyint=11",
@@ -57,7 +58,7 @@ def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.mov", "a.mxf"])
 def test_a_master_opens_without_being_read_through(name, tmp_path, monkeypatch):
-    path = film(tmp_path / name, "-c:v", "prores_ks", "-pix_fmt", "yuv422p10le", frames=greys(9))
+    path = film(tmp_path / name, *DNXHR.split(), frames=greys(9))
     monkeypatch.delattr(timeline, "_scanned")
     with open_source(path) as source:
         assert len(source.frames) == 9
@@ -82,7 +83,7 @@ def test_a_kept_scan_is_not_used_for_a_changed_file(tmp_path, monkeypatch):
         ("a.mp4", "-c:v libx264 -qp 5"),
         ("fast.mp4", "-c:v libx264 -qp 5 -movflags faststart"),
         ("a.mov", "-c:v prores_ks -movflags faststart"),
-        ("a.mxf", "-c:v prores_ks"),
+        ("a.mxf", DNXHR),
         ("a.avi", "-c:v ffv1"),
     ],
 )
