@@ -50,7 +50,7 @@ def check_render(installed: Path) -> None:
     if result.returncode:
         lines = result.stderr.splitlines() or [f"it crashed with status {result.returncode}; {_AGAIN}"]
         # A worker that dies before it has a log leaves its last words here.
-        crashes = [line for line in lines if "Error: " in line and not line.startswith(" ")]
+        crashes = [line for line in lines if "Error: " in line and not line.startswith((" ", "rehue: "))]
         reason = lines[-1].replace("run rehue doctor", f"see {log_path()}")
         if crashes and crashes[-1] != lines[-1]:
             reason = f"its Python stops with {crashes[-1]}; {_AGAIN}"

@@ -37,6 +37,8 @@ double seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+void print_error(const char *line) { fputs(line, stderr); }
+
 bool find_own_path(char path[PATH_BYTES]) {
     Dl_info library;
     return dladdr(&mutex, &library) && realpath(library.dli_fname, path);

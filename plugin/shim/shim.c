@@ -40,6 +40,10 @@ static void show_outcome(Action *action) {
         if (may_show_failure && host.message2 && action->status == OFX_OK) host.message2->clear(action->effect);
         return;
     }
+    /* melt shows no messages, and a farm needs something to fail a task on. */
+    char line[REASON_BYTES + 16];
+    snprintf(line, sizeof line, "rehue: %s\n", action->reason);
+    print_error(line);
     double time = 0;
     host.property->get_real(action->in, "OfxPropTime", 0, &time);
     if (fetch_image(action, action->images, "Output", time)) draw_failure(action->images, action->reason);

@@ -17,6 +17,8 @@ typedef struct {
 void lock(void);
 void unlock(void);
 double seconds(void);
+/* To the host's standard error, if it has one. */
+void print_error(const char *line);
 
 bool find_own_path(char path[PATH_BYTES]);
 FILE *open_to_read(const char *path);

@@ -2,6 +2,7 @@
 #include "system.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <wchar.h>
 #include <windows.h>
 
@@ -12,6 +13,10 @@ static SRWLOCK mutex = SRWLOCK_INIT;
 void lock(void) { AcquireSRWLockExclusive(&mutex); }
 void unlock(void) { ReleaseSRWLockExclusive(&mutex); }
 double seconds(void) { return (double)GetTickCount64() / 1e3; }
+
+void print_error(const char *line) {
+    WriteFile(GetStdHandle(STD_ERROR_HANDLE), line, (DWORD)strlen(line), &(DWORD){0}, NULL);
+}
 
 static bool widen(const char *text, wchar_t wide[PATH_BYTES]) {
     return MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, PATH_BYTES);

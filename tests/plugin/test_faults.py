@@ -264,7 +264,9 @@ def test_the_shim_is_clean_under_the_address_and_undefined_behavior_sanitizers(t
         ],
         check=True,
     )
+    # The sanitizer wraps C++ exceptions, so their library must be there when it starts.
     runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+    runtime += " libstdc++.so.6"
     # The interpreter's own leaks would drown any of ours.
     environment = {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0", "REHUE_TEST_SHIM": str(shim)}
     chosen = (
@@ -284,4 +286,4 @@ def test_the_shim_is_clean_under_the_address_and_undefined_behavior_sanitizers(t
         chosen,
     ]
     result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[:3000]

@@ -96,9 +96,10 @@ def test_the_source_file_is_found_between_the_bars_of_a_wider_project(render, fi
     assert not frames[:, :, :28].any()
 
 
-def test_a_failed_frame_shows_it_although_melt_reports_success(render, film):
+def test_a_failed_frame_shows_it_although_melt_reports_success(render, film, capfd):
     (frame,) = render(film, "out=0", "-filter", EFFECT, "model=/no/such/model.onnx")
     assert (frame == (255, 0, 255)).all(axis=2).mean() > 0.15
+    assert "rehue: cannot read the model /no/such/model.onnx" in capfd.readouterr().err
 
 
 def test_a_manual_color_space_works_beside_the_config_that_melt_exports(render, film):
