@@ -18,8 +18,6 @@ SUFFIXES = (".mlt", ".kdenlive")
 _EFFECT = "openfx.org.rehue.Colorize"
 _FAILURE = "rehue: "
 """How the effect starts the line that it prints for each failure."""
-_CARD_COLOR, _CARD_SHARE = (255, 0, 255), 0.03
-"""The stripes of the card that the effect draws in place of a failed frame."""
 _ENCODERS = {".png": "png", ".tif": "tiff", ".tiff": "tiff"}
 
 
@@ -71,12 +69,11 @@ def render_frames(melt: str, project: Path, pattern: Pattern, frames: range) -> 
             made = sorted(Path(folder).iterdir(), key=lambda path: int(path.stem))
             if len(made) != len(frames):
                 raise HostError(
-                    f"melt made {len(made)} of frames {span(frames)}; check the project and its length"
+                    f"melt made {len(made)} of frames {span(frames)} ({_last_line(said)}); "
+                    "check the project and its length"
                 )
-            for path, frame in zip(made, frames, strict=True):
-                # Reading it also finds the half picture that a full disk leaves.
-                if (images.read_still(path).pixels == _CARD_COLOR).all(axis=-1).mean() > _CARD_SHARE:
-                    raise HostError(f"the effect failed at frame {frame}; open the project there to read why")
+            for path in made:
+                images.read_still(path)  # A full disk leaves half a picture, and melt does not say so.
             for path, frame in zip(made, frames, strict=True):
                 path.replace(pattern.at(frame))
     except OSError as error:
@@ -100,6 +97,11 @@ def _run(melt: str, arguments: list[str], folder: Path) -> str:
     except OSError as error:
         raise HostError(f"cannot run {melt}: {error.strerror}; give its path with --melt") from error
     if done.returncode:
-        last = done.stdout.strip().rpartition("\n")[2][:200]
-        raise HostError(f"melt stopped with code {done.returncode} ({last}); check the project")
+        raise HostError(
+            f"melt stopped with code {done.returncode} ({_last_line(done.stdout)}); check the project"
+        )
     return done.stdout
+
+
+def _last_line(said: str) -> str:
+    return said.strip().rpartition("\n")[2][:200] or "it gave no reason"

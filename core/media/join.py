@@ -139,7 +139,7 @@ def _pictures(
     # Each frame is decoded at least as long before it is shown as reordering can hold it back.
     depth = _X265_DEPTH if video.codec_context.name == "libx265" else video.codec_context.reorder_depth
     depth, count = min(depth, len(times) - 1), 0
-    final = int(max(times[-1] - times[-2], 1 / video.codec_context.framerate / time_base))
+    final = round(max(int(times[-1] - times[-2]), 1 / video.codec_context.framerate / time_base))
     delay = int((times[depth:] - times[: len(times) - depth]).max())
     for part, path in chunks:
         for place, packet in read_chunk(path):
