@@ -106,14 +106,14 @@ class Edited:
 
     def _unmet(self, place: Placed, here: Plate, own: Floats, claim: Floats | None) -> float:
         """How far a distant key is needed: 0 if nearer ones claim all that shows of its objects."""
-        tokens = self._painter.subject(place.key, place.picture).astype(np.float32)
+        tokens = self._painter.subjects(place.key, place.picture).astype(np.float32)
         if claim is None or not len(tokens):
             return float(bool(len(tokens)))
         similarity = directions(here.patches._replace(tokens=tokens), here.patches.mean()) @ own.T
-        is_unmet = (here.patches.gather(claim)[similarity.argmax(axis=1)] < 0.3) & (
+        is_unmet = (here.patches.gather(claim)[similarity.argmax(axis=1)] < 0.25) & (
             similarity.max(axis=1) > 0.4
         )
-        return float(np.interp(is_unmet.mean(), (0.1, 0.3), (0, 1)))
+        return float(np.interp(is_unmet.reshape(len(tokens), -1).mean(axis=1).max(), (0.3, 0.6), (0, 1)))
 
     def _carried(
         self, place: Placed, index: int, here: Plate, followed: float, wanted: float

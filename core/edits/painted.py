@@ -23,7 +23,7 @@ from rehue.edits.objects import Scene, find_object, make_scene
 from rehue.edits.sorting import Mark, sort_marks
 
 FINE_PATCHES, _QUICK_PATCHES = 700, 250
-_SUBJECT_PATCHES = 32
+_SUBJECT_PATCHES, _SUBJECT_BYTES = 8, 16 * 2**20
 BASE_WARINESS = 0.2
 """A whole frame's colors suit most new things better than the automatic color does. A stroke's do not."""
 _DIRECT = 0.75
@@ -52,6 +52,7 @@ class Painter:
     def __init__(self, automatic: Automatic, cache: Cache, quick: bool, poll: Callable[[], None]) -> None:
         self._model, self._features = automatic.model, Features(automatic, cache)
         self._cache, self._quick, self._poll = cache, quick, poll
+        self._latest_scene: tuple[tuple[bytes, int], Scene] | None = None
 
     def paint(self, key: Key, proxy: Proxy) -> Painted:
         name: tuple[object, ...] = (
@@ -70,16 +71,18 @@ class Painter:
                 self._found(mark, proxy)
         return self._cache.get(name, lambda: Painted(self._base(key, proxy), self._strokes(key, proxy)))
 
-    def subject(self, key: Key, picture: Callable[[], Proxy]) -> Array:
-        """A few tokens of the objects that the key's strokes claim: small enough to keep for every key."""
+    def subjects(self, key: Key, picture: Callable[[], Proxy]) -> Array:
+        """Tokens from the core of each stroke's object, (strokes, few, channels): small enough to keep."""
 
         def claimed() -> Array:
-            strokes = self._strokes(key, proxy := picture())
+            proxy = picture()
             patches = self._features.counted(proxy, proxy.box, _QUICK_PATCHES)
-            claims = np.zeros(1) if strokes is None else patches.gather(strokes[3])
-            chosen = np.flatnonzero(claims > claims.max() / 2)
-            chosen = chosen[:: len(chosen) // _SUBJECT_PATCHES + 1]
-            return patches.tokens.reshape(-1, 1, patches.tokens.shape[2])[chosen].astype(np.float16)
+            chosen = np.empty((len(marks := self._marks(key, proxy)), _SUBJECT_PATCHES), np.intp)
+            for row, mark in zip(chosen, marks, strict=True):
+                claims = patches.gather(self._found(mark, proxy)[0])
+                core = np.flatnonzero(claims >= 0.85 * claims.max())
+                row[:] = core[np.arange(len(row)) * len(core) // len(row)]
+            return patches.tokens.reshape(-1, patches.tokens.shape[2])[chosen].astype(np.float16)
 
         name = (
             "subject",
@@ -88,7 +91,8 @@ class Painter:
             key.digests,
             key.picture is None and picture().digest,
         )
-        return self._cache.get(name, claimed)
+        # A cache within the cache, so that solving one key does not evict the others' subjects.
+        return self._cache.get("subjects", lambda: Cache(_SUBJECT_BYTES)).get(name, claimed)
 
     def _sorted(self, key: Key, proxy: Proxy) -> tuple[list[Mark], list[tuple[Array, Floats]]]:
         if not key.marks:
@@ -112,20 +116,23 @@ class Painter:
         return marks
 
     def _found(self, mark: Mark, proxy: Proxy) -> tuple[Array, Floats]:
-        def scene() -> Scene:
-            return make_scene(proxy.lightness, self._features.counted(proxy, proxy.box, count))
-
         def find() -> tuple[Array, Floats]:
             under = np.zeros(proxy.lightness.shape, bool)
             under.ravel()[mark.pixels] = True
-            shared = self._cache.get(("scene", self._model.device, proxy.digest, count), scene)
-            return find_object(shared, under, mark.reach, is_quick)
+            return find_object(self._scene(proxy, count), under, mark.reach, is_quick)
 
         # A preview keeps the earlier strokes as they have settled.
         settled = ("object", self._model.device, proxy.digest, mark.digest())
         is_quick = self._quick and settled not in self._cache
         count = _QUICK_PATCHES if is_quick else FINE_PATCHES
         return self._cache.get((*settled, "quick") if is_quick else settled, find)
+
+    def _scene(self, proxy: Proxy, count: int) -> Scene:
+        """Only the latest is kept, since those of many keys would flush the cache."""
+        if (latest := self._latest_scene) is None or latest[0] != (proxy.digest, count):
+            scene = make_scene(proxy.lightness, self._features.counted(proxy, proxy.box, count))
+            self._latest_scene = latest = (proxy.digest, count), scene
+        return latest[1]
 
     def _strokes(self, key: Key, proxy: Proxy) -> Floats | None:
         """Where objects overlap, the nearer stroke wins, and under a brush the later one."""

@@ -165,7 +165,9 @@ def test_two_keys_blend_without_a_pop(engine, source):
 
 
 def test_keys_on_other_objects_leave_a_stroke_alone(engine, source, green):
-    dabs = [(index, Stroke(((0.05 * index, 0.05),), BLUE, reach=0)) for index in (8, 9, 10, 11, 12)]
+    """The nearer keys repaint the far key's larger object, the sky, but not its disc."""
+    sky = Stroke(((0.2, 0.12), (0.8, 0.12)), BLUE)
+    dabs = [(index, sky) for index in (6, 8, 9, 10, 11, 12)]
     assert (
         share_in(rendered(engine, source, drawn(source, *dabs, edits=green), 11), disc(11, -4), GREEN) > 0.85
     )
