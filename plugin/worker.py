@@ -3,6 +3,7 @@
 import faulthandler
 import logging
 import os
+import signal
 import struct
 import sys
 import threading
@@ -39,6 +40,8 @@ def main() -> None:
     with suppress(Closed):
         while True:
             threading.Thread(target=_serve, args=[control.accept()], daemon=True).start()
+    if sys.platform == "win32":  # There even _exit lets each DLL clean up, which can wait on a dead thread.
+        os.kill(os.getpid(), signal.SIGTERM)
     os._exit(0)  # At once, whatever is rendering.
 
 
