@@ -10,10 +10,12 @@ from rehue.color.resize import resize
 Random = np.random.Generator
 
 
-def reframe(frames: list[Array], shape: tuple[int, int], zoom: float, random: Random) -> list[Array]:
-    """One random crop, at most `zoom` times closer, and flip for all the 8-bit `frames`, as 0..1."""
+def reframe(
+    frames: list[Array], aspect: float, shape: tuple[int, int], zoom: float, random: Random
+) -> list[Array]:
+    """One random flip and crop of `aspect`, at most `zoom` times closer, for all the 8-bit `frames`."""
     height, width = frames[0].shape[:2]
-    aspect = shape[1] / shape[0] * np.exp(random.uniform(-0.1, 0.1))
+    aspect *= np.exp(random.uniform(-0.1, 0.1))
     tall = min(height, width / aspect) / zoom ** random.random()
     rows, columns = max(1, int(tall)), max(1, int(tall * aspect))
     top, left = int(random.triangular(0, 0.3, 1) * (height - rows)), int(random.random() * (width - columns))

@@ -38,4 +38,4 @@ def _wash(ab: Tensor, lightness: Tensor) -> Tensor:
     along = (ab * amber).sum(dim=1, keepdim=True).clamp(-60, 60)
     least = -_SOFTNESS * (lit * torch.exp(-along / _SOFTNESS)).sum(dim=(2, 3), keepdim=True).log()
     reddish = ((lit * ab[:, :1]).sum(dim=(2, 3), keepdim=True) / 3 + 0.3).clamp(0, 1)
-    return least.clamp(0, _DEEPEST_WASH) * reddish * (lightness / 0.45).clamp(max=1) * amber
+    return least.clamp(0.0, _DEEPEST_WASH) * reddish * (lightness / 0.45).clamp(max=1) * amber

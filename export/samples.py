@@ -68,11 +68,14 @@ class SampleWriter:
             partial.touch()
 
     def _sample(self, frames: list[Array], view: View, random: np.random.Generator) -> dict[str, Array]:
-        aspect = frames[0].shape[1] / frames[0].shape[0] * np.exp(random.normal(0, 0.15))
-        shape = self.info.working_shape(min(_ASPECTS, key=lambda choice: abs(np.log(choice / aspect))))
+        aspect = frames[0].shape[1] / frames[0].shape[0]
+        near = aspect * np.exp(random.normal(0, 0.15))
+        shape = self.info.working_shape(min(_ASPECTS, key=lambda choice: abs(np.log(choice / near))))
+        if self.info.size_step:  # A model of a fixed size sees the whole frame squeezed, as in the engine.
+            aspect = shape[1] / shape[0]
         if len(frames) < view.frames:
             frames = augment.moving_camera(frames[0], view.frames, random)
-        rgb = augment.reframe(frames, shape, view.zoom, random)
+        rgb = augment.reframe(frames, aspect, shape, view.zoom, random)
         lab = [srgb_to_lab(frame) for frame in rgb]
         clean: list[Array] = [frame[..., 0] / 100 for frame in lab]
         seen = augment.old_film(rgb, random) if random.random() < view.old_film_share else clean
