@@ -5,6 +5,8 @@ python -m benchmarks.solver [--photos FOLDER] [--long]
 
 import argparse
 import itertools
+import multiprocessing
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -40,9 +42,16 @@ def against_highs(seconds: float) -> None:
     problem.l1(lab[..., 1])
     ours = time.process_time() - start
     print(f"250x250, 30 marks, one channel, processor time: ours {ours:.2f} s")
-    start = time.process_time()
-    is_done = highs(problem.filter, marked, lab[..., 1], seconds=seconds) is not None
-    theirs = time.process_time() - start
+    # HiGHS's interior-point method overruns its own time limit by minutes, so it is stopped from outside.
+    child = multiprocessing.get_context("spawn").Process(
+        target=highs, args=(problem.filter, marked, lab[..., 1])
+    )
+    child.start()
+    child.join(seconds)
+    is_done = child.exitcode == 0
+    child.kill()
+    child.join()
+    theirs = os.times().children_user
     verdict = "finished in" if is_done else "stopped unfinished at its time limit, after"
     print(f"HiGHS {verdict} {theirs:.0f} s: {'' if is_done else 'over '}{theirs / ours:.0f} times as long")
 
@@ -104,7 +113,7 @@ def main() -> None:
     arguments = parser.parse_args()
     threads.limit(1)
     if not arguments.no_highs:
-        against_highs(200 if arguments.long else 50)
+        against_highs(200 if arguments.long else 80)
     if arguments.photos:
         paths = sorted(arguments.photos.iterdir())
         photos = [

@@ -10,10 +10,8 @@ from rehue.solver.arrays import Array
 from rehue.solver.neighbors import Sparse
 
 
-def highs(
-    response: Sparse, marked: Array, values: Array, mark_weight: float = math.inf, seconds: float = math.inf
-) -> Array | None:
-    """The optimal channel, or None if the time ran out."""
+def highs(response: Sparse, marked: Array, values: Array, mark_weight: float = math.inf) -> Array:
+    """The optimal channel."""
     count, is_marked, values = marked.size, marked.ravel(), values.ravel()
     target, costs, bounds = np.zeros(count), np.ones(count), np.tile([-np.inf, np.inf], (count, 1))
     if mark_weight == math.inf:
@@ -31,8 +29,7 @@ def highs(
         b_eq=target,
         bounds=np.vstack([bounds, np.tile([0, np.inf], (2 * len(target), 1))]),
         method="highs-ipm",
-        options={"time_limit": seconds},
     )
-    if result.status > 1:
+    if result.status:
         raise RuntimeError(result.message)
-    return np.asarray(result.x[:count].reshape(marked.shape)) if result.status == 0 else None
+    return np.asarray(result.x[:count].reshape(marked.shape))

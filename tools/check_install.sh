@@ -13,7 +13,7 @@ wheel/bin/pip wheel --quiet --no-deps --wheel-dir dist ./clone
 rm -rf clone
 wheel/bin/pip install --quiet dist/rehue-*.whl
 python3 -m venv git
-git/bin/pip install --quiet "rehue @ git+file://$repository"
+git/bin/pip install --quiet "git+file://$repository"
 
 for kind in wheel git; do
     "$kind/bin/python" -c "import importlib.util; assert not importlib.util.find_spec('torch')"

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rehue.batch.backlog import Backlog
+from rehue.batch.memory import release_freed
 from rehue.batch.output import Advance, Output, on_grid
 from rehue.batch.session import Session, span
 from rehue.errors import OutputError
@@ -74,6 +75,8 @@ class MovieOutput(Output):
                         result = pixels.painted(frame, format, coding, painter, unchanged=unchanged)
                         backlog.add(functools.partial(writer.write, result), then=lambda: advance(1))
                     backlog.add(writer.finish)
+                del writer
+                release_freed()
         except BaseException:
             self._tidy()
             raise
