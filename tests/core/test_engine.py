@@ -122,6 +122,13 @@ def test_bytes_shorts_and_floats_get_the_same_color():
     assert np.abs(rehue.colorize(FIRST[0] / np.float32(255)) * 255 - expected).max() < 0.51
 
 
+def test_night_and_a_blank_matte_stay_near_neutral():
+    picture = grey(photo())
+    assert colorfulness(rehue.colorize(picture // 7)) < 2.5
+    picture[:, 300:460] = 128
+    assert lab(rehue.colorize(picture))[:, 310:450, 1].max() < 4
+
+
 def test_bars_stay_neutral_and_do_not_change_the_picture():
     picture = grey(photo())
     result = rehue.colorize(np.pad(picture, ((0, 0), (200, 200), (0, 0)), constant_values=10))
