@@ -181,7 +181,7 @@ def test_a_project_renders_through_melt_and_a_failed_frame_fails_its_task(tmp_pa
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_video(source, single, tmp_path):
     with ExitStack() as stack:
-        local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+        local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
         cluster = stack.enter_context(distributed.LocalCluster(n_workers=0, **local))
         client = stack.enter_context(distributed.Client(cluster))
         start = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--no-nanny"]
