@@ -204,5 +204,6 @@ def _quality(family: str, wanted: Compression) -> dict[str, str]:
         parameters = "log-level=none:open-gop=0:info=0"
         return {"crf": crf, "preset": wanted.preset, "x265-params": parameters}
     if family == "h264":
-        return {"crf": crf, "preset": wanted.preset, "x264-params": "stitchable=1"}
+        # Without cpu-independent, x264 can encode the same frames differently from one run to the next.
+        return {"crf": crf, "preset": wanted.preset, "x264-params": "stitchable=1:cpu-independent=1"}
     return {"crf": crf} if family == "vp9" else {}
