@@ -206,21 +206,12 @@ class _Render(_Request):
             self.instance.forget_frames()
 
     def _read_window(self, clip: Clip) -> None:
-        """Read from the middle outward, so that after a jump the pool works while the host supplies frames.
-
-        It must all be read here and not inside the engine's shared work: the host may render a neighbor
-        with another instance of this effect, which could wait for that same work.
+        """Frames must be read here and not inside the engine's shared work: the host may render a
+        neighbor with another instance of this effect, which could wait for that same work.
         """
-        automatic, footage = clip.automatic, clip.footage
-        framing = automatic.frame_as(automatic.proxy(self.index).box)
-        for radius in range(automatic.radius - 1):  # Any farther, and the engine would take it for playback.
-            if footage.is_color(self.index, radius):
-                break
-            span = footage.span(self.index, radius)
-            for frame in {span[0], span[-1]}:
-                automatic.analysis(automatic.proxy(frame), framing)
+        clip.automatic.start_around(self.index)
         for frame in self.window(clip):
-            footage.proxy(frame)
+            clip.footage.proxy(frame)
 
     def _clip(self, session: Session[Any]) -> Clip:
         edits = reference.with_reference(self.edits, self.values, session.source, self.index)

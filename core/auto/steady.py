@@ -6,20 +6,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rehue.arrays import Floats, inline, kernel
+from rehue.arrays import Array, Floats, inline, kernel
 from rehue.color.resize import resize
 
 _MISMATCH = np.float32(0.06)
 """The change of lightness along a track at which a neighbor's weight has halved."""
+_UNTRACKED = np.float32(0.02)
+"""The weight of the color that was in the same place, which shows only where every track is lost."""
 
 
-def tracking_picture(lightness: Floats) -> Any:
+def tracking_picture(lightness: Floats) -> Array:
     """Bytes of a fixed mean and contrast, so that exposure flicker does not look like motion."""
     contrast = max(float(lightness.std()), 0.03)
-    return ((lightness - lightness.mean()) * (48 / contrast) + 128).clip(0, 255).astype(np.uint8)
+    return np.asarray(((lightness - lightness.mean()) * (48 / contrast) + 128).clip(0, 255), np.uint8)
 
 
-def flow(start: Any, end: Any, shape: tuple[int, ...]) -> Floats:
+def flow(start: Array, end: Array, shape: tuple[int, ...]) -> Floats:
     """Where each cell of a `shape` grid over `start` is in `end`, as (x, y) steps in cells."""
     tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     tracker.setFinestScale(1)
@@ -66,13 +68,28 @@ def steady(own: Floats, sides: Sequence[Sequence[tuple[Floats, Floats]]], radius
     Frames are (h, w, 3): a, b and lightness. Each side lists, going outward, a neighbor and the flow
     that leads to it.
     """
-    height, width = own.shape[:2]
     total = own.copy()
     total[..., 2] = 1
     for side in sides:
-        tracks = np.ones((height, width, 3), np.float32)
-        tracks[..., 0] = np.arange(width).clip(0, width - 1.001)
-        tracks[..., 1] = np.arange(height).clip(0, height - 1.001)[:, None]
+        tracks = _still_tracks(own)
         for away, (other, steps) in enumerate(side, 1):
             _follow(own, other, steps, np.float32(1 - (away / (radius + 1)) ** 4), tracks, total)
     return total[..., :2] / total[..., 2:]
+
+
+def between(lightness: Floats, ends: Sequence[tuple[Floats, Floats]], share: float) -> Floats:
+    """a and b for a frame `share` of the way from one colored frame to another, each with the flow to it."""
+    own = np.dstack([lightness] * 3)
+    total = (ends[0][0] * (1 - share) + ends[1][0] * share) * _UNTRACKED
+    total[..., 2] = _UNTRACKED
+    for (other, steps), weight in zip(ends, (1 - share, share), strict=True):
+        _follow(own, other, steps, np.float32(weight), _still_tracks(own), total)
+    return np.asarray(total[..., :2] / total[..., 2:])
+
+
+def _still_tracks(frame: Floats) -> Floats:
+    height, width = frame.shape[:2]
+    tracks = np.ones((height, width, 3), np.float32)
+    tracks[..., 0] = np.arange(width).clip(0, width - 1.001)
+    tracks[..., 1] = np.arange(height).clip(0, height - 1.001)[:, None]
+    return tracks

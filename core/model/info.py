@@ -31,11 +31,11 @@ class ModelInfo:
     """How far one estimate scatters around the truth, per axis. Used only with a prior."""
     format_version: int = FORMAT_VERSION
 
-    def working_shape(self, aspect: float, scale: float = 1.0) -> tuple[int, int]:
-        """(height, width) for a picture `aspect` times as wide as high, at `scale` times the usual area."""
+    def working_shape(self, aspect: float) -> tuple[int, int]:
+        """(height, width) for a picture `aspect` times as wide as high."""
         if self.size_step is None:
             return self.working_size
-        cells = scale * math.prod(self.working_size) / self.size_step**2
+        cells = math.prod(self.working_size) / self.size_step**2
         rows = round(math.sqrt(cells / min(max(aspect, 1 / 4), 4)))
         return rows * self.size_step, round(cells / rows) * self.size_step
 

@@ -1,20 +1,22 @@
 """A trained generator, loaded from its ONNX file, with the encoder that it asks for."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
 
-from rehue.arrays import Array, Floats
+from rehue.arrays import Floats
 from rehue.errors import ModelError
 from rehue.files import cache_folder, sha256, write_bytes
 from rehue.model import encoder
 from rehue.model.info import CHROMA_SCALE, ModelInfo
-from rehue.model.runtime import Session, choose_device
+from rehue.model.runtime import Held, Session, choose_device
 
 DEFAULT_MODEL = Path(__file__).with_name("default.onnx")
+_PARTS_VERSION = 1
 
-Features = dict[str, Array]
-"""What one frame gives to every window that holds it."""
+Features = list[Held]
+"""What one frame gives to every window that holds it, kept on the device."""
 
 
 class Model:
@@ -38,7 +40,7 @@ class Model:
         self._encoder = encoder.Encoder(self.device) if self.info.encoder else None
 
     def _parts(self, path: Path) -> Path:
-        folder = cache_folder() / "models" / self.sha256[:32]
+        folder = cache_folder() / "models" / f"{self.sha256[:32]}-{_PARTS_VERSION}"
         if not all(
             (folder / name).exists() for name in ("info.json", "frame.onnx", "frame8.onnx", "window.onnx")
         ):
@@ -54,12 +56,13 @@ class Model:
 
     def features(self, lightness: Floats, tokens: Floats | None) -> Features:
         inputs = {"lightness": lightness[None, None]}
-        return self._frame.run(inputs if tokens is None else inputs | {"tokens": tokens[None]})
+        inputs |= {} if tokens is None else {"tokens": tokens[None]}
+        return list(self._frame.run_and_hold(inputs).values())
 
     def estimates(self, window: list[Features]) -> Floats:
         """a and b for each frame of a window: (C, height, width, 2), at the generator's own size."""
-        stacked = {name: np.concatenate([frame[name] for frame in window]) for name in window[0]}
-        chroma = self._window.run(stacked)["chroma"]
+        inputs = dict(zip(self._window.inputs, itertools.chain(*window), strict=True))
+        chroma = self._window.run(inputs)["chroma"]
         if not np.isfinite(chroma).all():
             raise ModelError("the model gave values that are not numbers; train or export it again")
         return np.ascontiguousarray(np.moveaxis(chroma, 1, -1) * CHROMA_SCALE, np.float32)

@@ -6,9 +6,13 @@ import functools
 import io
 import os
 import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import llvmlite.binding
+import numpy as np
 
 from rehue.arrays import Array
 from rehue.errors import ModelError
@@ -19,6 +23,17 @@ import onnxruntime
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _FATAL_ONLY = 4
+
+
+@dataclass(frozen=True)
+class Held:
+    """A tensor in the memory of the device that made it."""
+
+    value: onnxruntime.OrtValue
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.value.tensor_size_in_bytes())
 
 
 class Session:
@@ -38,15 +53,34 @@ class Session:
             raise ModelError(f"onnxruntime cannot load the model: {_first_line(error)}") from error
         if _PROVIDERS[device] not in self._session.get_providers():
             raise ModelError(f"onnxruntime cannot use {device}; choose the cpu device")
-        self._inputs = [argument.name for argument in self._session.get_inputs()]
+        self._device = device
+        self.inputs = [argument.name for argument in self._session.get_inputs()]
+        self.outputs = [argument.name for argument in self._session.get_outputs()]
 
-    def run(self, inputs: dict[str, Array]) -> dict[str, Array]:
+    def run(self, inputs: Mapping[str, Array | Held]) -> dict[str, Array]:
         """Run on those of `inputs` that the graph takes."""
+        return {name: value.numpy() for name, value in self._run(inputs, "cpu").items()}
+
+    def run_and_hold(self, inputs: Mapping[str, Array | Held]) -> dict[str, Held]:
+        """The same, but the results stay on the device."""
+        return {name: Held(value) for name, value in self._run(inputs, self._device).items()}
+
+    def _run(self, inputs: Mapping[str, Array | Held], destination: str) -> dict[str, Any]:
         try:
-            results = self._session.run(None, {name: inputs[name] for name in self._inputs})
+            binding = self._session.io_binding()
+            for name in self.inputs:
+                if isinstance(given := inputs[name], Held):
+                    binding.bind_ortvalue_input(name, given.value)
+                else:
+                    binding.bind_cpu_input(name, np.ascontiguousarray(given))
+            for name in self.outputs:
+                binding.bind_output(name, destination)
+            binding.synchronize_inputs()
+            self._session.run_with_iobinding(binding)
+            binding.synchronize_outputs()  # Another session, on another stream, reads them next.
         except Exception as error:
             raise ModelError(f"the model failed to run: {_first_line(error)}") from error
-        return dict(zip((output.name for output in self._session.get_outputs()), results, strict=True))
+        return dict(zip(self.outputs, binding.get_outputs(), strict=True))
 
 
 def choose_device(wanted: str) -> str:
@@ -70,7 +104,6 @@ def _cuda_problem() -> str | None:
     except OSError:
         return "no NVIDIA driver is installed"
 
-    import numpy as np
     import onnx.parser
 
     graph = onnx.parser.parse_model(

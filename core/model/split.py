@@ -14,7 +14,7 @@ from onnx.utils import Extractor
 
 from rehue.errors import ModelError
 from rehue.model.encoder_graph import eight_bit
-from rehue.model.info import METADATA_KEY
+from rehue.model.info import METADATA_KEY, ModelInfo
 
 FRAME_PREFIX = "frame_"
 _LARGE = 2**15
@@ -28,6 +28,7 @@ def split(path: Path) -> dict[str, bytes]:
         extractor = Extractor(model)
         frame = extractor.extract_model([argument.name for argument in model.graph.input], cut)
         window = extractor.extract_model(cut, ["chroma"])
+        _take_frames_apart(window.graph, ModelInfo.from_json(description).window)
     except (DecodeError, KeyError, ValueError) as error:
         raise ModelError("it is damaged or not a rehue model; make one with rehue export") from error
     return {
@@ -36,6 +37,18 @@ def split(path: Path) -> dict[str, bytes]:
         "window.onnx": window.SerializeToString(),
         "info.json": description.encode(),
     }
+
+
+def _take_frames_apart(graph: onnx.GraphProto, window: int) -> None:
+    """Give each frame inputs of its own, a frame's together, so that the stacking happens on the device."""
+    kinds = {value.name: value.type.tensor_type.elem_type for value in graph.input}
+    graph.ClearField("input")
+    for position in range(window):
+        for name, kind in kinds.items():
+            graph.input.append(onnx.helper.make_tensor_value_info(f"{name}@{position}", kind, None))
+    for name in kinds:
+        parts = [f"{name}@{position}" for position in range(window)]
+        graph.node.insert(0, onnx.helper.make_node("Concat", parts, [name], axis=0))
 
 
 def _quantized(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -74,7 +74,7 @@ def test_each_shot_equals_its_render_alone(engine, forward):
 
 
 def test_a_frame_is_the_plain_mean_of_its_window_estimates(engine, monkeypatch):
-    monkeypatch.setitem(automatic.QUALITIES, "normal", automatic.Quality(1, steady_radius=0))
+    monkeypatch.setitem(automatic.QUALITIES, "normal", automatic.Quality(stride=1, steady_radius=0))
     monkeypatch.setattr(automatic.Chroma, "fit", lambda ab, *_: ab)
     source, model = Frames(FIRST), engine.model(Settings())
     working = [resize(source.proxy(index).lightness, model.info.working_shape(4 / 3)) for index in range(5)]
@@ -86,11 +86,32 @@ def test_a_frame_is_the_plain_mean_of_its_window_estimates(engine, monkeypatch):
     )
 
 
-def test_a_jump_reads_only_within_the_stated_reach(engine):
+@pytest.mark.parametrize(("quality", "reach"), [("draft", 6), ("normal", 9), ("best", 15)])
+def test_a_jump_reads_only_within_the_stated_reach(engine, quality, reach):
     source = Frames(FIRST[:1] * 100)
-    clip = engine.clip(source, Settings(), read_ahead=False)
+    clip = engine.clip(source, Settings(quality=quality), read_ahead=False)
     clip.render(50, source.pictures[50])
-    assert max(abs(index - 50) for index in source.read) <= clip.automatic.reach == 9
+    assert max(abs(index - 50) for index in source.read) <= clip.automatic.reach == reach
+
+
+def test_a_draft_is_near_the_normal_color_in_any_order(engine, forward):
+    draft = render(engine, FIRST + SECOND, quality="draft")
+    assert 0 < np.mean([ab_difference(draft[index], forward[index]) for index in forward]) < 2.5
+    assert_same(render(Engine(), FIRST + SECOND, range(18, -1, -1), quality="draft"), draft)
+
+
+def test_no_draft_color_crosses_a_cut(engine):
+    draft = render(engine, FIRST + SECOND, quality="draft")
+    assert_same(render(engine, FIRST, quality="draft"), draft)
+    assert_same(render(engine, grey_pan("chelsea", 15) + SECOND, range(15, 19), quality="draft"), draft)
+
+
+def test_a_draft_runs_the_model_on_every_fourth_frame_and_the_last(monkeypatch):
+    engine, seen = Engine(), []
+    model = engine.model(Settings())
+    monkeypatch.setattr(model, "tokens", lambda picture, run=model.tokens: seen.append(1) or run(picture))
+    render(engine, FIRST, quality="draft")
+    assert len(seen) == len([0, 4, 8, 12, 14])
 
 
 def test_steadying_removes_flicker_from_grain(engine):
