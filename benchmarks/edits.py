@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 import skimage.data
 
+from benchmarks.common import peak_megabytes, speed
 from benchmarks.edits_quality import Frames
 from rehue.color.picture import RgbPicture
 from rehue.color.proxy import make_proxy
@@ -81,13 +82,14 @@ def main() -> None:
         "three keys": drawn(drawn(drawn(Edits(), 0), 35), 70),
     }
     if arguments.long:
-        cases["fifty keys"] = functools.reduce(drawn, range(50), Edits())
+        cases["a key on each of fifty frames"] = functools.reduce(drawn, range(50), Edits())
     automatic = timed(play, loaded(), Edits())
-    print(f"{'automatic':42} {_FRAMES / automatic:.1f} frames a second")
+    print(f"{'automatic':42} {speed(_FRAMES / automatic)}")
     for name, edits in cases.items():
         seconds = timed(play, loaded(), edits)
-        print(f"{name:42} {_FRAMES / seconds:.1f} frames a second, {automatic / seconds:.0%} of automatic")
+        print(f"{name:42} {speed(_FRAMES / seconds)}, {automatic / seconds:.0%} of automatic")
     print(f"{'cold jump 70 frames from a key':42} {timed(show, loaded(), drawn(Edits(), 0), 70):.2f} s")
+    print(f"{'peak memory':42} {peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
     python -m benchmarks.files [--long]
 
-It needs the ffmpeg program. --long adds UHD, 4K DPX, ten times the length, and the ends of a 100-minute file.
+It needs the ffmpeg program. --long adds UHD, 4K DPX, ten times the length, fifty keys, and the ends of a
+100-minute file.
 """
 
 import argparse
@@ -14,13 +15,17 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+import numpy as np
 import psutil
 
-from benchmarks.common import film, peer_speed
+from benchmarks.common import film, peer_speed, speed
 from rehue.media.codecs import DEFAULT_CRF
 
 _FRAMES = 120
 _H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]
+_PRORES = ["-c:v", "prores", "-profile:v", "3"]
+_MONTAGE = "hflip=enable='lt(mod(n,12),6)',vflip=enable='lt(mod(n,12),6)'"
 
 
 @dataclass(frozen=True)
@@ -70,42 +75,66 @@ def _peak(process: psutil.Popen) -> int:
     return 1024 * int(status.read_text().partition("VmHWM:")[2].partition("kB")[0] or 0)
 
 
-def _row(case: str, count: int, run: _Run) -> None:
-    speed = count / run.seconds
-    print(
-        f"{case}: {speed:.1f} frames/s, {speed / peer_speed():.1f} x peer, {run.megabytes:.0f} MB", flush=True
+def _row(case: str, count: int, run: _Run, transcode: float) -> None:
+    figures = f"{run.seconds / transcode:5.1f} x a transcode's time {run.megabytes:5.0f} MB"
+    print(f"{case:44}{speed(count / run.seconds)} {figures}", flush=True)
+
+
+def _h264(
+    case: str, source: Path, count: int, *options: object, pixels: str = "yuv420p"
+) -> tuple[_Run, float]:
+    """The first `count` frames, colorized and merely transcoded."""
+    out = source.with_name("out.mp4")
+    plain = _ffmpeg("-i", source, "-frames:v", count, *_H264, "-pix_fmt", pixels, "-crf", DEFAULT_CRF, out)
+    run = _colorize(source, "--frames", f"0-{count - 1}", *options, "-o", out)
+    _row(case, count, run, plain)
+    return run, plain
+
+
+def _marks(folder: Path, frames: range) -> list[str]:
+    """Options that put a stroke on each of `frames`."""
+    layer = np.zeros((1080, 1920, 4), np.uint8)
+    cv2.imwrite(
+        str(path := folder / "marks.png"), cv2.line(layer, (860, 540), (960, 750), (192, 80, 48, 255), 30)
     )
+    return [f"--marks={frame}={path}" for frame in frames]
 
 
 def _usual(folder: Path) -> None:
-    source, out = _grey(folder / "hd.mp4", "1920:1080", _FRAMES, *_H264), folder / "out.mp4"
-    _colorize(source, "--frames", "0", "-o", out)  # Fills the caches.
-    print(f"peer: {peer_speed():.1f} frames/s")
-    plain, run = _ffmpeg("-i", source, *_H264, "-crf", DEFAULT_CRF, out), _colorize(source, "-o", out)
-    print(f"1080p H.264, plain transcode at veryfast: {_FRAMES / plain:.1f} frames/s")
-    _row("1080p H.264, all time counted", _FRAMES, run)
-    _row("1080p H.264, time beyond the transcode", _FRAMES, _Run(run.seconds - plain, 0, run.megabytes))
-    print(f"1080p H.264, command to first frame: {run.first_frame:.2f} s")
-    _row("SD H.264", _FRAMES, _colorize(_grey(folder / "sd.mp4", "720:576", _FRAMES, *_H264), "-o", out))
-    master = _grey(folder / "a.mov", "1920:1080", 24, "-c:v", "prores", "-profile:v", "3")
-    _row("1080p ProRes HQ", 24, _colorize(master, "-o", folder / "out.mov"))
+    source = _grey(folder / "hd.mp4", "1920:1080", _FRAMES, *_H264)
+    _colorize(
+        source, "--frames", "0-2", *_marks(folder, range(1)), "-o", folder / "out.mp4"
+    )  # Fills the caches.
+    print(f"{'peer baseline':44}{peer_speed():5.1f} frames/s")
+    run, plain = _h264("1080p H.264", source, _FRAMES)
+    print(f"{'  the time beyond the transcode':44}{speed(_FRAMES / (run.seconds - plain))}")
+    print(f"{'  command to first frame':44}{run.first_frame:5.2f} s")
+    _h264("1080p H.264, draft", source, _FRAMES, "--quality", "draft")
+    _h264("1080p H.264, a key in each shot", source, _FRAMES, *_marks(folder, range(10, _FRAMES, 40)))
+    _ffmpeg("-i", source, "-vf", _MONTAGE, *_H264, montage := folder / "montage.mp4")
+    _h264("1080p H.264, shots of 6 frames", montage, _FRAMES)
+    deep = _grey(folder / "deep.mp4", "1920:1080", _FRAMES, *_H264, "-pix_fmt", "yuv420p10le")
+    _h264("1080p H.264, 10-bit", deep, _FRAMES, pixels="yuv420p10le")
+    _h264("SD H.264", _grey(folder / "sd.mp4", "720:576", _FRAMES, *_H264), _FRAMES)
+    master, out = _grey(folder / "a.mov", "1920:1080", 72, *_PRORES), folder / "out.mov"
+    _row("1080p ProRes HQ", 72, _colorize(master, "-o", out), _ffmpeg("-i", master, *_PRORES, out))
     (folder / "stills").mkdir()
-    _grey(folder / "stills/%03d.jpg", "1280:720", 60)
-    _row("folder of 720p stills", 60, _colorize(folder / "stills", "--stills", "-o", folder / "photos"))
+    stills = _grey(folder / "stills/%03d.jpg", "1280:720", 60)
+    run = _colorize(stills.parent, "--stills", "-o", folder / "photos")
+    _row("folder of 720p stills", 60, run, _ffmpeg("-i", stills, "-q:v", 2, folder / "%03d.jpg"))
 
 
 def _long(folder: Path) -> None:
     out = folder / "out.mp4"
-    _row("UHD H.264", 48, _colorize(_grey(folder / "uhd.mp4", "3840:2160", 48, *_H264), "-o", out))
+    _h264("UHD H.264", _grey(folder / "uhd.mp4", "3840:2160", 48, *_H264), 48)
     scan = _grey(folder / "scan.%04d.dpx", "4096:3112", 32, "-pix_fmt", "gbrp10le")
-    _row("4K log DPX", 32, _colorize(scan, "--colorspace", "log", "-o", folder / "dpx"))
+    run = _colorize(scan, "--colorspace", "log", "-o", folder / "dpx")
+    _row("4K log DPX", 32, run, _ffmpeg("-i", scan, folder / "copy.%04d.dpx"))
     # Each pass is a little brighter than the last, so that no cache knows its frames.
-    varied = ["-vf", "hue=s=0:b=n/2400,scale=1920:1080,setsar=1", "-frames:v", 20 * _FRAMES]
+    varied = ["-vf", "hue=s=0:b=n/2400,scale=1920:1080,setsar=1", "-frames:v", 10 * _FRAMES]
     _ffmpeg("-stream_loop", 9, "-i", film(), *varied, *_H264, source := folder / "long.mp4")
-    for count in (2 * _FRAMES, 20 * _FRAMES):
-        _row(
-            f"1080p H.264, {count} frames", count, _colorize(source, "--frames", f"0-{count - 1}", "-o", out)
-        )
+    _h264("1080p H.264, ten times as long", source, 10 * _FRAMES)
+    _h264("  with fifty keys", source, 10 * _FRAMES, *_marks(folder, range(10, 10 * _FRAMES, 24)))
     short = _grey(folder / "short.mp4", "320:240", 240, *_H264, "-g", 48)
     for name in ("feature.mp4", "feature.mkv"):
         _ffmpeg("-stream_loop", 599, "-i", short, "-c", "copy", feature := folder / name)

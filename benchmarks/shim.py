@@ -96,14 +96,10 @@ def playback(work: Callable[[int], object]) -> np.ndarray:
     return timed(work, range(WARM_UP, WARM_UP + TIMED))
 
 
-def speed(rate: float) -> str:
-    return f"{rate:.1f} frames/s, {rate / common.peer_speed():.1f} x the peer"
-
-
 def report(case: str, seconds: np.ndarray, bare: np.ndarray | None = None) -> None:
     figure = f"{1000 * seconds[0]:.0f} ms ({1000 * seconds[1]:.0f} ms of processor)"
     if bare is not None:
-        figure += f", {speed(1 / seconds[0])}, {bare[0] / seconds[0]:.0%} of the engine's speed"
+        figure += f", {common.speed(1 / seconds[0])}, {bare[0] / seconds[0]:.0%} of the engine's speed"
     print(f"{case:52} {figure}", flush=True)
 
 
@@ -170,7 +166,7 @@ def measure_melt(melt: Path, plugins: Path) -> None:
         "source file": (*effect, f"source_file={film}"),
     }.items():
         rate = 100 / (seconds(110, *options) - seconds(10, *options))
-        print(f"{'melt 1080p, ' + case:52} {speed(rate)}", flush=True)
+        print(f"{'melt 1080p, ' + case:52} {common.speed(rate)}", flush=True)
 
 
 def main() -> None:

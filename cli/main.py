@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
@@ -23,7 +24,7 @@ COMMANDS = {
     "export": "turn a checkpoint into a model file",
     "evaluate": "score a result against the true colors",
 }
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,10 +47,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("rehue").setLevel(logging.INFO)
     try:
         arguments = parser.parse_args(words)
-        return int(arguments.run(arguments) or 0)
+        status = int(arguments.run(arguments) or 0)
+        sys.stdout.flush()
+        return status
     except RehueError as error:
         print(f"rehue: {error}", file=sys.stderr)
         return error.exit_code
+    except BrokenPipeError:  # The reader, such as head, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again at exit.
+        return _PIPE_CLOSED
     except KeyboardInterrupt:
         print("rehue: interrupted", file=sys.stderr)
         return _INTERRUPTED

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from rehue.batch.corrections import Corrections
 from rehue.batch.progress import Bar
-from rehue.batch.session import shared_engine
 from rehue.batch.shots import Shot, contact_sheet, find_shots, with_shots
 from rehue.cli.render_flags import add_source_flags
+from rehue.engine import shared_engine
 from rehue.errors import UsageError
 from rehue.files import check_new
 from rehue.media import images, open_source

@@ -1,7 +1,6 @@
 """Colorizing NumPy arrays."""
 
 import dataclasses
-import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,10 +9,8 @@ from rehue.arrays import Array
 from rehue.color.picture import RgbPicture
 from rehue.color.proxy import Proxy, make_proxy
 from rehue.color.spaces import DISPLAY
-from rehue.engine import Engine
+from rehue.engine import shared_engine
 from rehue.settings import Settings
-
-_shared_engine = functools.cache(Engine)
 
 
 def colorize(picture: Array, settings: Settings | None = None) -> Array:
@@ -31,7 +28,7 @@ def colorize_frames(
     """
     settings = settings or Settings()
     stream = _Stream(iter(frames), DISPLAY if settings.colorspace == "auto" else settings.colorspace, rate)
-    clip = _shared_engine().clip(stream, settings)
+    clip = shared_engine().clip(stream, settings)
     index = 0
     while stream.proxy(index):
         picture, kind = stream.pictures.pop(index)

@@ -72,6 +72,9 @@ class Engine:
         return Clip(automatic, self.cache, settings, edits, quick, cancelled)
 
 
+shared_engine = functools.cache(Engine)
+
+
 class Clip:
     """A source with its settings and edits. Each frame is a pure function of them, in any order."""
 

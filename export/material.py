@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 
 from rehue.arrays import Array
 from rehue.auto.footage import Footage
+from rehue.color.bars import find_picture
 from rehue.color.lab import lab_to_srgb, srgb_to_lab
 from rehue.color.monochrome import color_content
 from rehue.color.proxy import proxy_lab
@@ -26,7 +27,7 @@ _PHOTO_SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".webp"}
 _SHORT_SIDE = 320
 _LEAST_COLOR = 5.0
 """Stricter than the engine's test: faded and toned pictures teach a model that old means brown."""
-_FEWEST_STILLS, _MOST_VIEWS, _PHOTOS_PER_PAN = 1000, 24, 8
+_FEWEST_STILLS, _MOST_VIEWS, _PHOTOS_PER_PAN = 1000, 24, 16
 
 Photo = Path | zipfile.Path
 
@@ -100,6 +101,7 @@ def load_photo(photo: Photo) -> list[Array] | None:
     except (OSError, zipfile.BadZipFile, Image.DecompressionBombError):
         return None
     rgb = np.asarray(upright.reduce(max(1, min(upright.size) // _SHORT_SIDE)))
+    rgb = rgb[find_picture(rgb.max(axis=2) / np.float32(255)).slices]  # The engine leaves bars out too.
     return [rgb] if _is_colorful(rgb) else None
 
 

@@ -24,7 +24,7 @@ class Recipe:
     channel_dropout: float = 0.1
     photo_views: int = 2
     """Differently cropped and aged copies of each photo."""
-    clip_windows: int = 700
+    clip_windows: int = 300
     white_balance: float = 0.3
 
     # The weights of the losses.
@@ -70,7 +70,9 @@ _PAPER = Recipe(
     flicker=0,
 )
 PRESETS = {
-    "fine-tune": Recipe(steps=400, learning_rate=5e-4, white_balance=0, unwash=0, vividness=1),
+    "fine-tune": Recipe(
+        steps=400, clip_windows=700, learning_rate=5e-4, white_balance=0, unwash=0, vividness=1
+    ),
     "default": Recipe(),
     "paper": _PAPER,
     "paper-2d": dataclasses.replace(_PAPER, window=1),

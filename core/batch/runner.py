@@ -13,7 +13,8 @@ from rehue.batch.jobs import Job, Options
 from rehue.batch.progress import Display
 from rehue.batch.render import Progress, Writer, run
 from rehue.batch.report import Report
-from rehue.batch.session import Order, Session, open_session, shared_engine
+from rehue.batch.session import Order, Session, open_session
+from rehue.engine import shared_engine
 from rehue.errors import InputError, ModelError, RehueError
 from rehue.settings import Settings
 

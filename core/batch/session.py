@@ -12,12 +12,12 @@ import numpy as np
 
 from rehue.batch.jobs import Job, Options
 from rehue.color import spaces
-from rehue.color.lab import linear_to_srgb, srgb_to_linear
+from rehue.color.lab import srgb_to_linear
 from rehue.color.paint import paint
 from rehue.color.picture import Picture, RgbPicture
 from rehue.edits.document import Edits
 from rehue.edits.reach import candidates
-from rehue.engine import Clip, Engine
+from rehue.engine import Clip, Engine, shared_engine
 from rehue.errors import InputError, UsageError
 from rehue.media import FileSource, open_source
 from rehue.media.frame import Frame, Painter
@@ -25,7 +25,6 @@ from rehue.media.sequence import SequenceSource
 from rehue.settings import Settings
 
 version = functools.cache(lambda: metadata.version("rehue"))
-shared_engine = functools.cache(Engine)
 
 
 @dataclass(frozen=True)
@@ -150,8 +149,10 @@ def _float_like(picture: Picture) -> RgbPicture:
 def _convert(picture: RgbPicture, *, to_linear: bool) -> None:
     """In place, to linear Rec.709 or to sRGB."""
     planes = np.ascontiguousarray(np.moveaxis(picture.pixels[..., :3], -1, 0))
-    if spaces.is_display(picture.space):
+    if not to_linear:
+        spaces.to_srgb(planes, picture.space)
+    elif spaces.is_display(picture.space):
         planes = srgb_to_linear(planes)
     else:
         spaces.to_linear(planes, picture.space)
-    picture.pixels[..., :3] = np.moveaxis(planes if to_linear else linear_to_srgb(planes), 0, -1)
+    picture.pixels[..., :3] = np.moveaxis(planes, 0, -1)

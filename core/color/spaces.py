@@ -10,6 +10,7 @@ import numpy as np
 
 from rehue.arrays import Floats
 from rehue.color import rows
+from rehue.color.lab import linear_to_srgb
 from rehue.errors import UsageError
 
 Step = Callable[[Floats], None]
@@ -43,6 +44,13 @@ def check(space: str) -> None:
 def to_linear(band: Floats, space: str) -> None:
     for step in _steps(space, os.environ.get("OCIO", ""))[0]:
         step(band)
+
+
+def to_srgb(band: Floats, space: str) -> None:
+    """In place, as a display would show it. Light outside 0..1 is not clipped."""
+    if not is_display(space):
+        to_linear(band, space)
+        band[:] = linear_to_srgb(band)
 
 
 def from_linear(band: Floats, space: str) -> None:

@@ -1,11 +1,14 @@
 """The color of a frame under the keys that reach it."""
 
-import math
+import functools
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
 
 import numpy as np
 
-from rehue.arrays import Floats
+from rehue import threads
+from rehue.arrays import Array, Floats
 from rehue.auto.automatic import Automatic
 from rehue.cache import Cache
 from rehue.color.bars import Box
@@ -25,6 +28,60 @@ _FOLLOWED = 3
 """The nearest keys are followed by flow. Farther strokes are only matched, and references drop out."""
 _FADE_FRAMES = 10
 _MOST_GAIN = 1.4
+
+
+class _Arrival(NamedTuple):
+    """One key's layers on a frame."""
+
+    base: Floats | None
+    strokes: Floats | None
+    confidence: Floats
+    distance: float
+    followed: float
+
+
+class _Total:
+    """The keys that have reached one frame so far, nearest first."""
+
+    def __init__(self, here: Plate) -> None:
+        self._here, self._bases, self._strokes = here, Blend(), Blend()
+        self._arrivals: list[_Arrival] = []
+        self._claims: Floats | None = None
+
+    def add(self, carrying: Future[_Arrival] | None) -> None:
+        if carrying is None:
+            return
+        self._arrivals.append(arrival := carrying.result())
+        nearness = 1 / (arrival.distance + 0.01) ** 1.5
+        if arrival.base is not None:
+            self._bases.add(arrival.base, nearness * arrival.followed, arrival.confidence + 0.1)
+        if arrival.strokes is not None:
+            self._strokes.add(arrival.strokes, nearness)
+        if self._strokes.claim is not None:
+            self._claims = self._here.patches.gather(self._strokes.claim)
+
+    @functools.cached_property
+    def _directions(self) -> tuple[Floats, Floats]:
+        origin = self._here.patches.mean()
+        return origin, directions(self._here.patches, origin)
+
+    def unmet(self, subjects: Array) -> float:
+        """How far a distant key is needed: 0 if nearer ones claim all that shows of its `subjects`."""
+        if self._claims is None or not len(subjects):
+            return float(bool(len(subjects)))
+        origin, own = self._directions
+        similarity = (
+            directions(self._here.patches._replace(tokens=subjects.astype(np.float32)), origin) @ own.T
+        )
+        is_unmet = (self._claims[similarity.argmax(axis=1)] < 0.25) & (similarity.max(axis=1) > 0.4)
+        return float(np.interp(is_unmet.reshape(len(subjects), -1).mean(axis=1).max(), (0.3, 0.6), (0, 1)))
+
+    def layers(self) -> Layers | None:
+        if not self._arrivals:
+            return None
+        confidence = np.max([arrival.confidence for arrival in self._arrivals], axis=0)
+        bases, strokes = self._bases.result(), self._strokes.result()
+        return Layers(bases, strokes, confidence, self._arrivals[0].distance, self._here.tracking)
 
 
 class Edited:
@@ -67,29 +124,22 @@ class Edited:
             return None
         proxy = self._automatic.proxy(index)
         here = make_plate(proxy.lightness, self._features.usual(proxy, box))
-        bases, strokes, confidences, nearest = Blend(), Blend(), [], math.inf
         places = self._belonging(places, here)
-        distances, own = [place.distance for place in places], None
-        for place in places:
+        distances, total = [place.distance for place in places], _Total(here)
+        shares = [(place, _followed(place.distance, distances)) for place in places]
+        nearest = [
+            self._started(place, index, here, followed, 1) for place, followed in shares if followed >= 0.5
+        ]
+        for carrying in nearest:
+            total.add(carrying)
+        for place, followed in shares[len(nearest) :]:  # Each of these depends on what is claimed so far.
             self._poll()
-            followed = _followed(place.distance, distances)
-            wanted = min(1, 2 * followed)
-            if wanted < 1 and (place.key.strokes or place.key.marks):
-                own = directions(here.patches, here.patches.mean()) if own is None else own
-                wanted = max(wanted, self._unmet(place, here, own, strokes.claim))
-            if not wanted or (layers := self._carried(place, index, here, followed, wanted)) is None:
-                continue
-            base, stroke, confidence = layers
-            nearness = 1 / (place.distance + 0.01) ** 1.5
-            if base is not None:
-                bases.add(base, nearness * followed, confidence + 0.1)
-            if stroke is not None:
-                strokes.add(stroke, nearness)
-            confidences.append(confidence)
-            nearest = min(nearest, place.distance)
-        if not confidences:
-            return None
-        return Layers(bases.result(), strokes.result(), np.max(confidences, axis=0), nearest, here.tracking)
+            wanted = 2 * followed
+            if place.key.strokes or place.key.marks:
+                wanted = max(wanted, total.unmet(self._painter.subjects(place.key, place.picture)))
+            if wanted:
+                total.add(self._started(place, index, here, followed, wanted))
+        return total.layers()
 
     def _belonging(self, places: list[Placed], here: Plate) -> list[Placed]:
         """Without other scenes' keys among the nearest, where they would crowd out this shot's own."""
@@ -104,21 +154,14 @@ class Edited:
     def _matches(self, proxy: Proxy, here: Plate) -> Matches:
         return match(here.patches, self._features.usual(proxy, proxy.box))
 
-    def _unmet(self, place: Placed, here: Plate, own: Floats, claim: Floats | None) -> float:
-        """How far a distant key is needed: 0 if nearer ones claim all that shows of its objects."""
-        tokens = self._painter.subjects(place.key, place.picture).astype(np.float32)
-        if claim is None or not len(tokens):
-            return float(bool(len(tokens)))
-        similarity = directions(here.patches._replace(tokens=tokens), here.patches.mean()) @ own.T
-        is_unmet = (here.patches.gather(claim)[similarity.argmax(axis=1)] < 0.25) & (
-            similarity.max(axis=1) > 0.4
-        )
-        return float(np.interp(is_unmet.reshape(len(tokens), -1).mean(axis=1).max(), (0.3, 0.6), (0, 1)))
-
-    def _carried(
+    def _started(
         self, place: Placed, index: int, here: Plate, followed: float, wanted: float
-    ) -> tuple[Floats | None, Floats | None, Floats] | None:
-        """The key's base, strokes and confidence on this frame, or None if it does not belong here."""
+    ) -> Future[_Arrival] | None:
+        """Start carrying a key to this frame, unless it does not belong here.
+
+        Whatever reads the source or waits for the pool is done first, on this thread.
+        """
+        self._poll()
         shape, proxy = here.patches.shape, place.picture()
         lightness = resize(proxy.lightness, shape)
         is_same = is_identical(resize(lightness, here.half.shape), here.half)
@@ -129,22 +172,32 @@ class Edited:
         base = base if followed else None
         if not (layers := [layer for layer in (base, strokes) if layer is not None]):
             return None
-        planes = np.array([resize(plane, shape) for layer in layers for plane in layer])
-        carried = Carried(planes, np.ones_like(here.half))
+        tracks = []
         if matches:
-            key, tracks = make_plate(lightness, matches.there), []
+            key = make_plate(lightness, matches.there)
             if share := followed * place.tracked:
                 tracks.append((self._placer.tracks(place, key.tracking, index), share))
-            if followed:
-                camera, is_rough = matches.camera(here.half.shape), place.tracked == 1
-                tracks.append((tracking.register(here.tracking, key.tracking, camera, is_rough), followed))
-            wariness = [BASE_WARINESS if layer is base else 1 for layer in layers for _ in layer]
-            carried = carry(planes, wariness, key, here, matches, tracks)
-        return (
-            None if base is None else _revived(carried.planes[:4], presence * min(1, 2 * followed)),
-            None if strokes is None else _sharpened(carried.planes[-4:], presence * wanted),
-            carried.confidence * np.float32(presence * wanted),
-        )
+
+        def arrive() -> _Arrival:
+            planes = np.array([resize(plane, shape) for layer in layers for plane in layer])
+            carried = Carried(planes, np.ones_like(here.half))
+            if matches:
+                if followed:
+                    camera, is_rough = matches.camera(here.half.shape), place.tracked == 1
+                    tracks.append(
+                        (tracking.register(here.tracking, key.tracking, camera, is_rough), followed)
+                    )
+                wariness = [BASE_WARINESS if layer is base else 1 for layer in layers for _ in layer]
+                carried = carry(planes, wariness, key, here, matches, tracks)
+            return _Arrival(
+                None if base is None else _revived(carried.planes[:4], presence * min(1, 2 * followed)),
+                None if strokes is None else _sharpened(carried.planes[-4:], presence * wanted),
+                carried.confidence * np.float32(presence * wanted),
+                place.distance,
+                followed,
+            )
+
+        return threads.submit(arrive)
 
 
 def _followed(distance: float, distances: list[float]) -> float:

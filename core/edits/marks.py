@@ -8,7 +8,6 @@ import numpy as np
 
 from rehue.arrays import Array, Floats
 from rehue.color import spaces
-from rehue.color.lab import linear_to_srgb
 from rehue.color.picture import Picture, RgbPicture
 from rehue.color.resize import resize
 from rehue.errors import InputError
@@ -83,9 +82,7 @@ def _display(picture: Picture, size: tuple[int, ...]) -> Floats:
     for top in range(0, height, _BAND_ROWS):
         band = np.ones((4, min(_BAND_ROWS, height - top), width), np.float32)
         picture.load(top, band[:3])
-        if not spaces.is_display(picture.space):
-            spaces.to_linear(band[:3], picture.space)
-            band[:3] = linear_to_srgb(band[:3])
+        spaces.to_srgb(band[:3], picture.space)
         if isinstance(picture, RgbPicture) and picture.alpha is not None:
             band[3] = np.nan_to_num(picture.alpha[top : top + _BAND_ROWS] / picture.white)
         band = band.clip(0, 1)

@@ -48,6 +48,12 @@ class _Still:
         return self.picture if index == 0 else None
 
 
+def _mask(mark: Mark, proxy: Proxy) -> Array:
+    under = np.zeros(proxy.lightness.shape, bool)
+    under.ravel()[mark.pixels] = True
+    return under
+
+
 class Painter:
     def __init__(self, automatic: Automatic, cache: Cache, quick: bool, poll: Callable[[], None]) -> None:
         self._model, self._features = automatic.model, Features(automatic, cache)
@@ -72,25 +78,19 @@ class Painter:
         return self._cache.get(name, lambda: Painted(self._base(key, proxy), self._strokes(key, proxy)))
 
     def subjects(self, key: Key, picture: Callable[[], Proxy]) -> Array:
-        """Tokens from the core of each stroke's object, (strokes, few, channels): small enough to keep."""
+        """Tokens from under each stroke, (strokes, few, channels): quick to find and small enough to keep."""
 
         def claimed() -> Array:
             proxy = picture()
             patches = self._features.counted(proxy, proxy.box, _QUICK_PATCHES)
             chosen = np.empty((len(marks := self._marks(key, proxy)), _SUBJECT_PATCHES), np.intp)
             for row, mark in zip(chosen, marks, strict=True):
-                claims = patches.gather(self._found(mark, proxy)[0])
-                core = np.flatnonzero(claims >= 0.85 * claims.max())
+                shares = patches.gather(_mask(mark, proxy).astype(np.float32))
+                core = np.flatnonzero(shares >= 0.5 * shares.max())
                 row[:] = core[np.arange(len(row)) * len(core) // len(row)]
             return patches.tokens.reshape(-1, patches.tokens.shape[2])[chosen].astype(np.float16)
 
-        name = (
-            "subject",
-            self._model.device,
-            self._quick,
-            key.digests,
-            key.picture is None and picture().digest,
-        )
+        name = "subject", self._model.device, key.digests, key.picture is None and picture().digest
         # A cache within the cache, so that solving one key does not evict the others' subjects.
         return self._cache.get("subjects", lambda: Cache(_SUBJECT_BYTES)).get(name, claimed)
 
@@ -117,9 +117,7 @@ class Painter:
 
     def _found(self, mark: Mark, proxy: Proxy) -> tuple[Array, Floats]:
         def find() -> tuple[Array, Floats]:
-            under = np.zeros(proxy.lightness.shape, bool)
-            under.ravel()[mark.pixels] = True
-            return find_object(self._scene(proxy, count), under, mark.reach, is_quick)
+            return find_object(self._scene(proxy, count), _mask(mark, proxy), mark.reach, is_quick)
 
         # A preview keeps the earlier strokes as they have settled.
         settled = ("object", self._model.device, proxy.digest, mark.digest())

@@ -9,7 +9,6 @@ from PySide6.QtGui import QImage, QImageReader
 
 from rehue.arrays import Array
 from rehue.color import spaces
-from rehue.color.lab import linear_to_srgb
 from rehue.color.paint import paint
 from rehue.color.picture import Picture, RgbPicture
 from rehue.color.proxy import Proxy
@@ -66,8 +65,8 @@ def display(picture: Picture, turns: int = 0, fill: Callable[[RgbPicture], objec
     pixels = out.pixels
     if not is_display:
         planes = np.ascontiguousarray(np.moveaxis(pixels, -1, 0))
-        spaces.to_linear(planes, picture.space)
-        pixels = np.moveaxis(_bytes(linear_to_srgb(planes)), 0, -1)
+        spaces.to_srgb(planes, picture.space)
+        pixels = np.moveaxis(_bytes(planes), 0, -1)
     return Image(np.ascontiguousarray(np.rot90(pixels, turns)))
 
 

@@ -5,10 +5,11 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from footage import bikes, colorfulness, grey, grey_pan, lab, pan, photo
+from footage import colorfulness, grey, grey_pan, lab, pan, photo
 from torch.nn import functional
 
 import rehue
+from benchmarks.common import film
 from rehue.cli.main import main
 from rehue.errors import ModelError
 from rehue.export import material, onnx_export, recipe
@@ -83,7 +84,7 @@ def test_fine_tuning_teaches_the_default_a_look(tmp_path, small):
 def test_the_papers_model_resumes_exactly_exports_and_runs(tmp_path, small, monkeypatch, capsys):
     def train(name, *options):
         options = ["--preset", "paper", "--width", "2", "--steps", "4", "--prior", *options]
-        return main(["train", str(bikes()), "-o", str(tmp_path / name), *options])
+        return main(["train", str(film()), "-o", str(tmp_path / name), *options])
 
     learn = Trainer.learn
 

@@ -5,6 +5,7 @@ import footage
 import numpy as np
 import pytest
 
+from benchmarks.common import film as sample_film
 from rehue.auto.footage import CUT_REACH, Footage
 from rehue.media import open_source
 
@@ -31,7 +32,7 @@ def with_box(frame, rows, columns, value):
 
 @pytest.mark.parametrize("wear", [list, worn])
 def test_the_cuts_of_a_real_film_are_found_in_grey(wear):
-    with open_source(footage.bikes()) as source:
+    with open_source(sample_film()) as source:
         frames = [source.take(index).picture.planes[0][::4, ::4, None].copy() for index in source.frames]
     assert cuts(wear(frames)) == [30, 76, 137, 187, 242]
 
