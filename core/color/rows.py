@@ -78,14 +78,23 @@ def _load_row(row: Array, step: int, spread: int, gain: Any, band: Floats, line:
         blue[x] = _read(row[x * step + 2 * spread]) * gain
 
 
+@inline
+def _load_rgba(row: Array, gain: Any, band: Floats, line: int, alpha: Array) -> None:
+    """Alpha is unused, but skipping it makes LLVM gather, which is five times slower from memory."""
+    red, green, blue = band[0, line], band[1, line], band[2, line]
+    for x in range(red.size):
+        r, g, b, a = row[4 * x], row[4 * x + 1], row[4 * x + 2], row[4 * x + 3]
+        red[x], green[x], blue[x], alpha[x] = _read(r) * gain, _read(g) * gain, _read(b) * gain, a
+
+
 @kernel
 def load_packed(pixels: Array, pitch: int, channels: int, white: Any, top: int, band: Floats) -> None:
-    gain = _ONE / white
+    gain, alpha = _ONE / white, np.empty(band.shape[2], pixels.dtype)
     for line in range(band.shape[1]):
         row = pixels[(top + line) * pitch :]
-        if channels == 4:  # A literal step lets each copy of the loop vectorize.
-            _load_row(row, 4, 1, gain, band, line)
-        elif channels == 3:
+        if channels == 4:
+            _load_rgba(row, gain, band, line, alpha)
+        elif channels == 3:  # A literal step lets each copy of the loop vectorize.
             _load_row(row, 3, 1, gain, band, line)
         elif channels == 2:
             _load_row(row, 2, 0, gain, band, line)
@@ -94,22 +103,26 @@ def load_packed(pixels: Array, pitch: int, channels: int, white: Any, top: int, 
 
 
 @inline
-def _store_row(row: Array, step: int, white: Any, band: Floats, line: int) -> None:
-    red, green, blue = band[0, line], band[1, line], band[2, line]
-    for x in range(red.size):
-        row[x * step] = _stored(red[x], row, white)
-        row[x * step + 1] = _stored(green[x], row, white)
-        row[x * step + 2] = _stored(blue[x], row, white)
+def _store_rgb(row: Array, step: int, x: int, white: Any, red: Floats, green: Floats, blue: Floats) -> None:
+    row[x * step] = _stored(red[x], row, white)
+    row[x * step + 1] = _stored(green[x], row, white)
+    row[x * step + 2] = _stored(blue[x], row, white)
 
 
 @kernel
 def store_packed(pixels: Array, pitch: int, channels: int, white: Any, top: int, band: Floats) -> None:
+    alpha = np.empty(band.shape[2], pixels.dtype)
     for line in range(band.shape[1]):
-        row = pixels[(top + line) * pitch :]
-        if channels == 4:
-            _store_row(row, 4, white, band, line)
-        else:
-            _store_row(row, 3, white, band, line)
+        row, red, green, blue = pixels[(top + line) * pitch :], band[0, line], band[1, line], band[2, line]
+        if channels == 3:
+            for x in range(red.size):
+                _store_rgb(row, 3, x, white, red, green, blue)
+            continue
+        for x in range(red.size):  # Writing alpha back as it is spares a scatter.
+            alpha[x] = row[4 * x + 3]
+        for x in range(red.size):
+            _store_rgb(row, 4, x, white, red, green, blue)
+            row[4 * x + 3] = alpha[x]
 
 
 @kernel
