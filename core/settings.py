@@ -45,7 +45,7 @@ class Settings:
         "Quality",
         "choice",
         "normal",
-        "Draft is quicker and less steady. Best is slower and steadier.",
+        "Draft is quicker. Best is steadier, and slower after a jump.",
         choices=("draft", "normal", "best"),
     )
     recolor: bool = _setting("Recolor", "switch", False, "Also colorize footage that is already in color.")
