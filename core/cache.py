@@ -69,6 +69,8 @@ class Cache:
             with self._lock:
                 del self._running[key]
             future.set_exception(error)
+            if not isinstance(error, Exception):  # Work started early may have no waiter to stop the program.
+                raise
             return
         size = size_of(value) + _ENTRY_BYTES
         with self._lock:

@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 _CACHE_BYTES = 160 * 2**20
 _MODEL_ENTRIES_BYTES = 3 * 2048
 _READ_BACK = 24
+MOST_AHEAD = 8
+"""Frames started early. More would push those in use out of what a source remembers."""
 
 
 class Cancelled(Exception):
@@ -45,7 +49,7 @@ class Engine:
     def model(self, settings: Settings) -> Model:
         """The model that `settings` name, loaded again if its file has changed."""
         path = Path(settings.model or DEFAULT_MODEL)
-        stamp = path.stat().st_mtime_ns if path.is_file() else None
+        stamp = path.stat().st_mtime_ns if os.path.isfile(path) else None  # noqa: PTH113
         return self._models.get((path, stamp, settings.device), lambda: Model(path, settings.device))
 
     def clip(
@@ -55,20 +59,23 @@ class Engine:
         edits: Edits | None = None,
         *,
         read_ahead: bool | int = True,
+        last: float = math.inf,
         quick: bool = False,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> "Clip":
         """Cheap to make, but a new clip reads every frame back to its keys, which a kept one remembers.
 
         Without `read_ahead`, the source is read only within `Clip.frames_needed`; a number is how many
-        frames past `automatic.radius` playback may read. A source that has only the current frame
-        answers None for the others, and keys then reach it by matching alone.
+        frames past `automatic.radius` playback may read. Nothing is read early for frames after `last`.
+        A source that has only the current frame answers None for the others, and keys then reach it by
+        matching alone.
         `quick` solves strokes roughly, for a preview at pen-up: never deliver such frames.
         `cancelled` is asked between steps of long work, on the rendering thread; True raises Cancelled.
         """
-        edits, ahead = edits or Edits(), 2 * threads.count() if read_ahead is True else int(read_ahead)
+        edits = edits or Edits()
+        ahead = min(2 * threads.count(), MOST_AHEAD) if read_ahead is True else int(read_ahead)
         footage = Footage(source, dict(edits.cuts))
-        automatic = Automatic(self.model(settings), self.cache, footage, settings.quality, ahead)
+        automatic = Automatic(self.model(settings), self.cache, footage, settings.quality, ahead, last)
         return Clip(automatic, self.cache, settings, edits, quick, cancelled)
 
 

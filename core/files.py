@@ -23,9 +23,9 @@ def sha256(path: Path) -> str:
 
 def check_new(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, a file that would destroy something."""
-    if not output.exists():
+    if not os.path.exists(output):  # noqa: PTH110 - Path.exists raises for a name that is too long.
         return
-    if any(path.exists() and output.samefile(path) for path in inputs):
+    if any(os.path.exists(path) and output.samefile(path) for path in inputs):  # noqa: PTH110
         raise OutputError(f"{output} is also an input; give the output another name")
     if output.is_dir():
         raise OutputError(f"{output} is a folder; give a file name")

@@ -1,5 +1,6 @@
 """The automatic color of a frame: windows of its shot through the model, averaged and steadied."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import Future
@@ -49,8 +50,16 @@ class Framing:
 
 
 class Automatic:
-    def __init__(self, model: Model, cache: Cache, footage: Footage, quality: str, read_ahead: int) -> None:
-        self.model, self.footage = model, footage
+    def __init__(
+        self,
+        model: Model,
+        cache: Cache,
+        footage: Footage,
+        quality: str,
+        read_ahead: int,
+        last: float = math.inf,
+    ) -> None:
+        self.model, self.footage, self._last = model, footage, last
         self._cache, self._quality, self._read_ahead = cache, QUALITIES[quality], read_ahead
         self._step, stride = model.info.step(footage.rate), self._quality.stride
         windows = (model.info.window - 1) * self._step
@@ -92,7 +101,7 @@ class Automatic:
                 self.model.features(working, tokens), None if grid is None else grid.astype(np.float16)
             )
 
-        return self._cache.start(("analysis", self.model.sha256, framing, proxy.digest), analyze)
+        return self._cache.start(("analysis", self.model.identity, framing, proxy.digest), analyze)
 
     def start_around(self, index: int) -> None:
         """Read from the middle outward, so that after a jump the pool works while the source is read."""
@@ -106,7 +115,7 @@ class Automatic:
                     self.analysis(self.proxy(frame), framing)
 
     def _key(self, kind: str, framing: Framing, *frames: int) -> tuple[object, ...]:
-        return kind, self.model.sha256, framing, *(self.proxy(frame).digest for frame in frames)
+        return kind, self.model.identity, framing, *(self.proxy(frame).digest for frame in frames)
 
     def _steadied(self, index: int, span: range, framing: Framing) -> Floats:
         is_playing = self._key("analysis", framing, span[max(-2, -len(span))]) in self._cache
@@ -143,7 +152,7 @@ class Automatic:
         """Keep the other cores busy with the frames that playback will want next."""
         count = self._quality.stride - 1 + max(self._read_ahead, CUT_REACH)
         for frame in range(first, first + count):
-            proxy = self.footage.proxy(frame)
+            proxy = self.footage.proxy(frame) if frame <= self._last + self.radius else None
             if proxy is None or proxy.lightness.shape != self.proxy(first - 1).lightness.shape:
                 return
             if frame % self._quality.stride == 0:
@@ -177,7 +186,7 @@ class Automatic:
         def aggregate() -> Floats:
             capacity = 4 * info.window * self._step
             ring = self._cache.get(
-                ("ring", self.model.sha256, framing.shape, capacity), lambda: Ring(capacity)
+                ("ring", self.model.identity, framing.shape, capacity), lambda: Ring(capacity)
             )
             ab = ring.mean(
                 [self._key("window", framing, *window) for window in windows],

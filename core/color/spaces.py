@@ -41,6 +41,11 @@ def check(space: str) -> None:
         _steps(space, os.environ.get("OCIO", ""))
 
 
+def identity(space: str) -> str:
+    """Changes with what the name means, which a config decides."""
+    return DISPLAY if is_display(space) else _steps(space, os.environ.get("OCIO", ""))[2]
+
+
 def to_linear(band: Floats, space: str) -> None:
     for step in _steps(space, os.environ.get("OCIO", ""))[0]:
         step(band)
@@ -59,7 +64,7 @@ def from_linear(band: Floats, space: str) -> None:
 
 
 @functools.cache
-def _steps(space: str, users_config: str) -> tuple[list[Step], list[Step]]:
+def _steps(space: str, users_config: str) -> tuple[list[Step], list[Step], str]:
     import PyOpenColorIO as ocio
 
     try:
@@ -78,7 +83,7 @@ def _steps(space: str, users_config: str) -> tuple[list[Step], list[Step]]:
     except (ocio.Exception, ocio.ExceptionMissingFile) as error:
         reason = " ".join(str(error).split())
         raise UsageError(f"OpenColorIO cannot convert {space!r}: {reason}; check $OCIO") from error
-    return _baked(forward), _baked(backward)
+    return _baked(forward), _baked(backward), forward.getCacheID()
 
 
 def _baked(processor: Any) -> list[Step]:

@@ -191,18 +191,6 @@ class Edits:
         """Replace the palette."""
         return dataclasses.replace(self, palette=tuple(dict(colors).items()))
 
-    def shifted(self, frames: int) -> "Edits":
-        """The same edits for a source whose frame numbers are higher by `frames`."""
-        keys = (
-            dataclasses.replace(
-                key, frame=key.frame + frames, shot=key.shot and (key.shot[0] + frames, key.shot[1] + frames)
-            )
-            for key in self.keys
-        )
-        shots = (dataclasses.replace(s, first=s.first + frames, last=s.last + frames) for s in self.shots)
-        cuts = ((frame + frames, is_cut) for frame, is_cut in self.cuts)
-        return Edits(tuple(keys), tuple(cuts), tuple(shots), self.palette)
-
     def to_json(self) -> str:
         from rehue.edits import serial
 

@@ -61,13 +61,7 @@ class Painter:
         self._latest_scene: tuple[tuple[bytes, int], Scene] | None = None
 
     def paint(self, key: Key, proxy: Proxy) -> Painted:
-        name: tuple[object, ...] = (
-            "painted",
-            self._model.sha256,
-            self._model.device,
-            key.digests,
-            proxy.digest,
-        )
+        name: tuple[object, ...] = "painted", self._model.identity, key.digests, proxy.digest
         if self._quick and name not in self._cache:
             name += ("quick",)
         if name not in self._cache:
@@ -164,9 +158,7 @@ class Painter:
                 [*np.moveaxis(ab, -1, 0), np.linalg.norm(ab, axis=2), np.ones(ab.shape[:2])], np.float32
             )
 
-        return self._cache.get(
-            ("base", self._model.sha256, self._model.device, key.digests[1:3], proxy.digest), base
-        )
+        return self._cache.get(("base", self._model.identity, key.digests[1:3], proxy.digest), base)
 
     def _automatic(self, proxy: Proxy) -> Floats:
         automatic = Automatic(self._model, self._cache, Footage(_Still(proxy)), "normal", 0)

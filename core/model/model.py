@@ -37,6 +37,8 @@ class Model:
             raise ModelError(f"cannot read the model {path}: {error.strerror}; check the path") from error
         except ModelError as error:
             raise ModelError(f"cannot use the model {path}: {error}") from error
+        self.identity = self.sha256, self.device
+        """Equal for models that give equal colors."""
         self._encoder = encoder.Encoder(self.device) if self.info.encoder else None
 
     def _parts(self, path: Path) -> Path:

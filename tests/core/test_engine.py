@@ -7,7 +7,7 @@ import pytest
 from footage import Frames, colorfulness, grey, grey_pan, lab, pan, photo
 
 import rehue
-from rehue import Settings
+from rehue import Settings, threads
 from rehue.auto import automatic
 from rehue.color.resize import resize
 from rehue.engine import Engine
@@ -92,6 +92,27 @@ def test_a_jump_reads_only_within_the_stated_reach(engine, quality, reach):
     clip = engine.clip(source, Settings(quality=quality), read_ahead=False)
     clip.render(50, source.pictures[50])
     assert max(abs(index - 50) for index in source.read) <= clip.automatic.reach == reach
+
+
+def test_playback_on_many_cores_reads_each_frame_once_and_stops_at_the_last(engine, monkeypatch):
+    monkeypatch.setattr(threads, "count", lambda: 64)
+    source, reads = Frames(FIRST[:1] * 200), []
+    monkeypatch.setattr(source, "proxy", lambda index, read=source.proxy: reads.append(index) or read(index))
+    clip = engine.clip(source, Settings(quality="best"), last=59)
+    for index in range(60):
+        clip.chroma(index)
+    assert len(reads) == len(set(reads))
+    assert max(reads) == 59 + clip.automatic.reach
+
+
+def test_one_device_is_never_given_the_color_of_another(monkeypatch):
+    engine = Engine()
+    render(engine, SECOND)
+    model = engine.model(Settings())
+    monkeypatch.setattr(model, "identity", (model.sha256, "cuda"))
+    monkeypatch.setattr(model, "tokens", lambda picture: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        render(engine, SECOND)
 
 
 def test_a_draft_is_near_the_normal_color_in_any_order(engine, forward):

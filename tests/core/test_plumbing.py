@@ -28,6 +28,15 @@ def test_a_failure_reaches_the_caller_and_is_not_remembered():
     assert cache.get("key", lambda: 7) == 7
 
 
+def test_an_interrupt_during_early_work_on_one_thread_is_not_swallowed(monkeypatch):
+    def interrupted():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threads._Pool, "size", 1)
+    with pytest.raises(KeyboardInterrupt):
+        Cache(10**6).start("key", interrupted)
+
+
 def test_for_each_does_every_item_once_and_reports_failure():
     done = []
     threads.for_each(range(500), done.append)

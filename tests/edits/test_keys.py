@@ -277,7 +277,7 @@ def test_a_written_key_needs_no_picture_but_a_frame_that_exists(engine, source):
     edits = Edits((Key(6, (stroke(6),)),))
     assert share_in(rendered(engine, source, edits, 8), disc(8, -2), GREEN) > 0.95
     with pytest.raises(InputError, match=r"frame 106.*outside"):
-        relocate(edits.shifted(100), source, range(COUNT))
+        relocate(Edits((Key(106, (stroke(6),)),)), source, range(COUNT))
 
 
 @pytest.mark.parametrize(
