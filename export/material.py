@@ -22,6 +22,7 @@ from rehue.export.recipe import Recipe
 from rehue.export.samples import Loader, View
 from rehue.media import Input, open_source
 from rehue.media.names import locate, walk
+from rehue.media.source import file_stamp
 
 _PHOTO_SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".webp"}
 _SHORT_SIDE = 320
@@ -50,8 +51,10 @@ class Material:
 
     def fingerprint(self) -> object:
         files = [*self._photos, *(file for clip in self._clips for file in clip.files())]
-        sizes = [file.stat().st_size if isinstance(file, Path) else 0 for file in files]
-        return [file.name for file in files], sizes, self._frames, self._colorspace
+        stamps = [
+            file_stamp(file) if isinstance(file, Path) else file.root.getinfo(file.at).CRC for file in files
+        ]
+        return [file.name for file in files], stamps, self._frames, self._colorspace
 
     def views(self, recipe: Recipe) -> list[View]:
         clips = self._clip_windows(recipe)

@@ -18,7 +18,7 @@ from rehue.export.prior import with_prior
 from rehue.export.recipe import Recipe
 from rehue.export.samples import SHARD_SOURCES, SampleWriter, View
 from rehue.export.trainer import Trainer
-from rehue.files import write_bytes
+from rehue.files import sha256, write_bytes
 from rehue.model.model import Model
 
 _CHECKPOINT_SECONDS = 60
@@ -43,7 +43,7 @@ def train(
     if start:
         Model(start, "cpu")  # Says what is wrong with a file that is no model.
         trainer.start_from(onnx_export.read_weights(start))
-    _claim(work, repr((material.fingerprint(), recipe, start)))
+    _claim(work, repr((material.fingerprint(), recipe, start and sha256(start))))
     checkpoint = work / "checkpoint.pt"
     if checkpoint.exists():
         trainer = Trainer.load(checkpoint, processor)

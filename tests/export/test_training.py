@@ -111,6 +111,18 @@ def test_the_papers_model_resumes_exactly_exports_and_runs(tmp_path, small, monk
         assert colorfulness(frames[1]) > 0.1
 
 
+def test_changed_material_of_the_same_size_is_another_job(tmp_path):
+    save(path := tmp_path / "in/a.bmp", photo())
+    before = Material([path.parent]).fingerprint()
+    save(path, photo()[::-1])
+    assert Material([path.parent]).fingerprint() != before
+
+
+def test_a_photo_is_learnt_without_its_bars(tmp_path):
+    save(tmp_path / "a.png", np.pad(photo("coffee"), ((0, 0), (100, 100), (0, 0))))
+    assert material.load_photo(tmp_path / "a.png")[0].shape == photo("coffee").shape
+
+
 def test_an_export_that_differs_from_torch_is_refused(tmp_path):
     class Unfaithful(PaperGenerator):
         def per_window(self, features, window):
