@@ -107,6 +107,15 @@ class Report:
         write_bytes(path, json.dumps(content, indent=1).encode())
 
 
+def is_report(path: Path) -> bool:
+    """Whether `path` is what `Report.save` writes, which a resumed render may replace."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(content, dict) and {"rehue", "renders"} <= content.keys()
+
+
 def _change(now: tuple[Array, Floats], before: tuple[Array, Floats]) -> float:
     """The mean change of a and b along the motion from one frame to the next."""
     rows, columns = np.indices(_SIZE, np.float32)

@@ -150,6 +150,17 @@ def test_marks_and_a_reference_steer_the_color_and_the_report_tells_of_it(tmp_pa
     assert 0 < shot["flicker"] < 3 and shot["lowest_confidence"]["value"] > 0.5
 
 
+def test_resuming_replaces_a_report_but_no_other_file(tmp_path, capfd):
+    words = "a.mkv", "-o", "b.mkv", "--resume", "--report", "r.json"
+    for content in (b'{"format": "rehue-edits", "version": 1}', b"[]", b"\xff"):
+        (tmp_path / "r.json").write_bytes(content)
+        assert refused(capfd, *words)[0] == 4
+        assert (tmp_path / "r.json").read_bytes() == content
+    colorize(*words, "--overwrite")
+    colorize(*words)
+    assert json.loads((tmp_path / "r.json").read_text())["renders"][0]["rendered"] == 0
+
+
 def test_a_cancelled_render_leaves_nothing(tmp_path):
     asked = iter([False] * 2)
     with pytest.raises(Cancelled):
