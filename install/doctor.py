@@ -58,5 +58,5 @@ def check_render(installed: Path) -> None:
 
 
 def advice(folder: Path) -> Iterator[str]:
-    if folder.absolute() not in bundle.searched_folders():
-        yield f"hosts look there only if OFX_PLUGIN_PATH holds {folder.absolute()}"
+    if folder.resolve() not in map(Path.resolve, bundle.searched_folders()):
+        yield f"hosts look there only if OFX_PLUGIN_PATH holds {folder.resolve()}"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rehue.cli.main import main
-from rehue.install import bundle
+from rehue.install import bundle, doctor
 
 ROOT = Path(__file__).parents[2]
 
@@ -50,6 +50,15 @@ def test_the_bundle_renders_for_another_user_with_no_network(tmp_path, monkeypat
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("OFX_PLUGIN_PATH", str(folder))
     assert main(["doctor"]) == 0
+
+
+def test_advice_on_the_search_path_knows_a_folder_by_any_name(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    (line,) = doctor.advice(Path("../ofx"))
+    assert line.endswith(f"holds {tmp_path / 'ofx'}")
+    monkeypatch.setenv("OFX_PLUGIN_PATH", str(tmp_path / "ofx"))
+    assert not list(doctor.advice(Path("../ofx")))
 
 
 def test_a_folder_that_cannot_be_written_gets_one_line(tmp_path, monkeypatch, capsys):
