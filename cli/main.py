@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import NoReturn
 
-from rehue.errors import RehueError, UsageError
+from rehue.errors import RehueError, UsageError, printable
 
 COMMANDS = {
     "colorize": "colorize videos, stills, sequences and folders",
@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except RehueError as error:
-        print(f"rehue: {error}", file=sys.stderr)
+        print(f"rehue: {printable(str(error))}", file=sys.stderr)
         return error.exit_code
     except BrokenPipeError:  # The reader, such as head, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again at exit.

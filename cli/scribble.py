@@ -39,17 +39,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from rehue.batch.light import for_format
     from rehue.color.paint import paint
     from rehue.edits.scribble import scribble
     from rehue.files import check_new
-    from rehue.media import images, read_still
+    from rehue.media import images
     from rehue.settings import Settings
 
     check_new(arguments.output, arguments.overwrite, (arguments.grey, arguments.marks))
-    frame, marks = images.read_frame(arguments.grey, "auto"), read_still(arguments.marks)
+    frame, header = images.read_frame(arguments.grey, "auto"), images.read_header(arguments.grey)
+    marks, suffix = images.read_upright(arguments.marks, header.is_mirrored), arguments.output.suffix
 
     def painter(source: "Picture", out: "Picture") -> None:
-        chroma = scribble(source, marks, arguments.method, arguments.alpha, arguments.soft)
-        paint(source, chroma, Settings(shadows=0), out)
+        chroma = scribble(source, marks, arguments.method, arguments.alpha, arguments.soft, header.turns)
+        paint(source, chroma, Settings(shadows=0), out, header.turns)
 
-    images.write_frame(arguments.output, images.painted(frame, arguments.output.suffix, painter))
+    result = images.painted(frame, suffix, for_format(painter, frame, suffix))
+    images.write_frame(arguments.output, images.oriented(result, suffix, header.turns, header.is_mirrored))

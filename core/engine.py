@@ -140,10 +140,13 @@ class Clip:
 
     def passes_through(self, index: int) -> bool:
         """Whether the frame is left as it is: bypassed, at an amount of 0, or already in color."""
+        return self.edits.settings_at(index, self.settings).amount == 0 or self.is_left_in_color(index)
+
+    def is_left_in_color(self, index: int) -> bool:
+        """Whether the frame passes through only because it seems to be in color already."""
         settings = self.edits.settings_at(index, self.settings)
-        return settings.amount == 0 or (
-            not settings.recolor and self.footage.is_color(index, self.automatic.radius)
-        )
+        is_wanted = settings.amount > 0 and not settings.recolor
+        return is_wanted and self.footage.is_color(index, self.automatic.radius)
 
     def chroma(self, index: int) -> Chroma | None:
         """The frame's color before the look, or None if the frame passes through."""

@@ -29,3 +29,8 @@ class ModelError(RehueError):
     """A model, its encoder or its device that cannot be had."""
 
     exit_code = 5
+
+
+def printable(text: str) -> str:
+    """A file's name may hold line breaks and terminal commands."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -42,7 +42,7 @@ def examine(folder: Path | None) -> Iterator[str]:
 
 def check_render(installed: Path) -> None:
     """In a process of its own, which a damaged binary may crash."""
-    command = [sys.executable, "-c", _PROBE, str(bundle.binary(installed).absolute())]
+    command = [sys.executable, "-P", "-c", _PROBE, str(bundle.binary(installed).absolute())]
     try:
         result = subprocess.run(command, capture_output=True, errors="replace", timeout=_PATIENCE_SECONDS)
     except subprocess.TimeoutExpired as error:

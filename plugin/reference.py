@@ -32,6 +32,6 @@ def with_placeholder(edits: Edits, values: dict[str, Any]) -> Edits:
 
 @functools.lru_cache(8)
 def _added(edits: Edits, frame: int, proxy: Proxy, path: str, _stamp: object) -> Edits:
-    from rehue.media import read_still
+    from rehue.media.images import read_upright
 
-    return keys.add_reference(edits, frame, proxy, read_still(Path(path)))
+    return keys.add_reference(edits, frame, proxy, read_upright(Path(path)))

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from rehue import threads
 from rehue.auto.footage import Source
 from rehue.edits.document import Edits
-from rehue.engine import Clip, Engine
+from rehue.engine import MOST_AHEAD, Clip, Engine
 from rehue.model.model import Model
 from rehue.plugin.host import Host
 from rehue.plugin.recent import Recent
@@ -18,7 +18,7 @@ from rehue.settings import Settings
 
 AnySource = TypeVar("AnySource", bound=Source)
 
-READ_AHEAD = min(threads.count(), 8)
+READ_AHEAD = min(threads.count(), MOST_AHEAD)
 """Frames started early, to keep every core busy in playback. The host has to supply each of them."""
 _MOMENT = 1.0
 _LONGEST_WALK = 2000

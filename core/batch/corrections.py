@@ -44,8 +44,13 @@ class Corrections:
                         f"{flag} names frame {frame}, and {source.path} has frames "
                         f"{source.frames[0]}-{source.frames[-1]}; choose among them"
                     )
-                picture = images.read_upright(path)
-                shot = engine.clip(source, settings, edits).shot(frame)
+                picture, clip = (
+                    images.read_upright(path, source.is_mirrored),
+                    engine.clip(source, settings, edits),
+                )
+                if clip.is_left_in_color(frame):
+                    raise UsageError(f"{flag} names frame {frame}, which is already in color; pass --recolor")
+                shot = clip.shot(frame)
                 try:
                     if flag == "--marks":
                         edits = keys.add_marks(edits, frame, proxy, picture, source.picture(frame), shot)

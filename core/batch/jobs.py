@@ -86,13 +86,20 @@ def job_for(found: Input, output: Path) -> Job:
     return Job(found, output)
 
 
-def _mirrored(path: Path, folder: Path, stills: bool, *, is_alone: bool) -> list[Job]:
+def _mirrored(path: Path, folder: Path, stills: bool, *, is_alone: bool) -> list[Job | InputError]:
     if os.path.isdir(path):  # noqa: PTH112
-        found = list(walk(path, stills=stills, leave_out=folder))
-        if not found:
+        unread: list[Path] = []
+        found = list(walk(path, stills=stills, leave_out=folder, unread=unread.append))
+        if not found and not unread:
             raise InputError(f"{path} holds no videos or pictures; check the name")
         base = folder if is_alone else folder / Path(os.path.abspath(path)).name  # noqa: PTH100 - Keeps links.
-        return [_beside(one, base / one.path.parent.relative_to(path)) for one in found]
+        return [
+            *(_beside(one, base / one.path.parent.relative_to(path)) for one in found),
+            *(
+                InputError(f"{file} is in a format that rehue does not support; save it as PNG or TIFF")
+                for file in unread
+            ),
+        ]
     one = locate(path)
     parts = [locate(file) for file in one.files()] if stills and one.kind == "sequence" else [one]
     return [_beside(part, folder) for part in parts]

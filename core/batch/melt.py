@@ -18,6 +18,7 @@ SUFFIXES = (".mlt", ".kdenlive")
 _EFFECT = "openfx.org.rehue.Colorize"
 _FAILURE = "rehue: "
 """How the effect starts the line that it prints for each failure."""
+_MOST_FRAMES = 10_000_000
 _ENCODERS = {".png": "png", ".tif": "tiff", ".tiff": "tiff"}
 
 
@@ -36,8 +37,11 @@ def check(project: Path, output: Path, frames: range, *, overwrite: bool) -> Pat
         raise UsageError(
             "a project renders to numbered PNG or TIFF pictures; give an output such as out/%06d.png"
         )
-    if not overwrite and (taken := next((path for path in map(pattern.at, frames) if path.exists()), None)):
-        raise OutputError(f"{taken} exists; pass --overwrite to replace it")
+    if frames.stop - frames.start > _MOST_FRAMES:
+        raise UsageError(f"a job holds at most {_MOST_FRAMES:,} frames; give the project's own range")
+    existing = pattern.existing() if not overwrite and pattern.folder.is_dir() else {}
+    if taken := next((name for number, name in existing.items() if number in frames), None):
+        raise OutputError(f"{pattern.folder / taken} exists; pass --overwrite to replace it")
     return pattern
 
 

@@ -1,5 +1,6 @@
 """What the two kinds of output have in common: they are made in parts, each on its own."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -34,7 +35,8 @@ class Output(ABC):
     def _check_not_input(self, paths: Iterable[Path]) -> None:
         """`paths` exist. Links and file systems that ignore case give one file several names."""
         own = {_identity(path) for path in paths}
-        if own and (same := next((path for path in self.job.input.files() if _identity(path) in own), None)):
+        inputs = itertools.chain(self.job.input.files(), self.session.order.also_read)
+        if own and (same := next((path for path in inputs if _identity(path) in own), None)):
             raise OutputError(f"the output is the input {same}; choose another name")
 
     def _refuse(self, path: Path) -> OutputError:

@@ -1,22 +1,17 @@
 """Rendering to a still or a sequence. Each file's header says what it was made from."""
 
-import dataclasses
 import functools
 import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 from rehue import threads
 from rehue.batch.backlog import Backlog
 from rehue.batch.output import Advance, Output, on_grid
 from rehue.batch.session import version
-from rehue.color.picture import RgbPicture
 from rehue.errors import InputError, UsageError
 from rehue.media import images
-from rehue.media.frame import Frame
 
 _MOST_WRITERS = 4
 
@@ -26,6 +21,11 @@ class PictureOutput(Output):
         if len(self.session.frames) > 1 and not (self.job.keeps_names or self.job.pattern):
             example = self.job.output.with_suffix(f".%04d{self.job.output.suffix}").name
             raise UsageError(f"several frames need numbered names; give an output such as {example}")
+        if self.options.resume and not images.can_sign(suffix := self.job.output.suffix):
+            raise UsageError(
+                f"{suffix} pictures cannot record what they were made from, which resuming and farms need; "
+                "write PNG, TIFF, DPX or EXR"
+            )
         existing = {index: path for index in frames if os.path.lexists(path := self.job.target(index))}
         self._check_not_input(existing.values())
         kept = {index for index, path in existing.items() if self._is_current(index, path)}
@@ -42,10 +42,9 @@ class PictureOutput(Output):
         with Backlog(min(threads.count(), _MOST_WRITERS)) as backlog:
             for index in itertools.chain.from_iterable(parts):
                 frame, painter, unchanged = self.session.prepare(index)
-                result = images.painted(frame, suffix, painter, unchanged=unchanged)
-                aspect = source.pixel_aspect
-                if source.turns and not images.keeps_header(result, suffix):
-                    result, aspect = _upright(result, source.turns), aspect ** (-1) ** source.turns
+                stored = images.painted(frame, suffix, painter, unchanged=unchanged)
+                result = images.oriented(stored, suffix, source.turns, source.is_mirrored)
+                aspect = source.pixel_aspect ** (1 if result is stored else (-1) ** source.turns)
                 write = functools.partial(
                     images.write_frame, self.job.target(index), result, self._signature(index), aspect
                 )
@@ -70,8 +69,3 @@ class PictureOutput(Output):
         if not self.options.overwrite and not software.startswith("rehue "):
             raise self._refuse(path)
         return bool(software) and software == self._signature(index)
-
-
-def _upright(frame: Frame, turns: int) -> Frame:
-    assert isinstance(frame.picture, RgbPicture)
-    return Frame(dataclasses.replace(frame.picture, pixels=np.rot90(frame.picture.pixels, turns)))

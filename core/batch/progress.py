@@ -9,13 +9,15 @@ from typing import Any
 
 from tqdm import tqdm
 
+from rehue.errors import printable
+
 _log = logging.getLogger(__name__)
 _LOGGED_EVERY = 10
 """Seconds between the lines of a bar that goes to a file."""
 
 
 class Display:
-    """Shows nothing but failures."""
+    """Shows nothing but failures and frames left as they were."""
 
     def device(self, name: str) -> None:
         pass
@@ -26,11 +28,17 @@ class Display:
     def finished(self, input: Path, output: Path, frames: int, rendered: int) -> None:
         pass
 
+    def left_in_color(self, input: Path, frames: int) -> None:
+        count = "1 frame is" if frames == 1 else f"{frames} frames are"
+        _log.warning(
+            "%s: %s already in color and unchanged; --recolor overrides that", printable(str(input)), count
+        )
+
     def failed(self, input: Path | None, error: Exception, *, is_alone: bool) -> None:
         """The error of a lone input is shown by whoever catches it."""
         self.close()
         if not is_alone:
-            _log.error("%s", error)
+            _log.error("%s", printable(str(error)))
 
     def close(self) -> None:
         pass
@@ -100,8 +108,3 @@ class TaskProgress(Display):
 
 
 DISPLAYS = {"bar": Bar, "json": JsonLines, "openjd": TaskProgress, "none": Display}
-
-
-def printable(text: str) -> str:
-    """A file's name may hold line breaks and terminal commands."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

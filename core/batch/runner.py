@@ -61,7 +61,7 @@ class Runner:
 
     @contextmanager
     def session(self, job: Job) -> Iterator[Session]:
-        order = Order(job, self.settings, options=self.options)
+        order = Order(job, self.settings, options=self.options, also_read=tuple(self.corrections.files()))
         with open_session(order, gather=self.corrections.gather if self.corrections else None) as session:
             yield session
 
@@ -121,6 +121,8 @@ class Runner:
                 rendered = run(session, progress, self.writer)
                 if watcher:
                     watcher.finish(rendered)
+                if session.left_in_color:
+                    self.display.left_in_color(job.input.path, session.left_in_color)
                 return len(session.frames), rendered
         except RehueError as error:
             return error

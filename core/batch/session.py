@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 
-import numpy as np
-
+from rehue.batch import light
 from rehue.batch.jobs import Job, Options
 from rehue.color import spaces
-from rehue.color.lab import srgb_to_linear
-from rehue.color.paint import paint
-from rehue.color.picture import Picture, RgbPicture
 from rehue.edits.document import Edits
 from rehue.edits.reach import candidates
 from rehue.engine import Clip, Engine, shared_engine
@@ -35,6 +32,8 @@ class Order:
     settings: Settings
     edits: Edits = dataclasses.field(default_factory=Edits)
     options: Options = dataclasses.field(default_factory=Options)
+    also_read: tuple[Path, ...] = ()
+    """The files that the edits came from, which the output must not replace."""
 
     def open(self) -> FileSource:
         return open_source(self.job.input, self.settings.colorspace, self.options.rate)
@@ -44,6 +43,8 @@ class Session:
     def __init__(self, order: Order, source: FileSource, clip: Clip) -> None:
         self.order, self.source, self.clip = order, source, clip
         self.frames = order.options.frames or source.frames
+        self.left_in_color = 0
+        """How many of the frames prepared so far were not colorized because they seem to be in color."""
         self.watch: Callable[[int], object] = lambda index: None
         """Called with each frame that is about to be painted."""
         if self.frames[0] not in source.frames or self.frames[-1] not in source.frames:
@@ -67,23 +68,14 @@ class Session:
         self.clip.automatic.proxy(index)  # While the source still holds the frame.
         # Only `chroma` asks whether to stop, and for any other frame the painter will call it.
         passes = self.clip.passes_through(index) and self.clip.chroma(index) is None
+        self.left_in_color += passes and self.clip.is_left_in_color(index)
         self.watch(index)
         frame = self.source.take(index)
         if frame.picture.shape != self.source.shape:
             raise InputError(size_change(self.source, index, frame.picture.shape))
-        suffix = self.order.job.output.suffix.lower()
-        holds_light = suffix == ".exr" or (frame.is_float and suffix in (".tif", ".tiff"))
-        if holds_light == frame.is_float or (frame.is_float and spaces.is_display(self.source.space)):
-            return frame, functools.partial(self.clip.render, index), passes
-
-        def convert(picture: Picture, out: Picture) -> None:
-            """Only floating-point files hold linear light, and nothing else is expected of them."""
-            colored = self.clip.render(index, picture, _float_like(picture))
-            assert isinstance(colored, RgbPicture)
-            _convert(colored, to_linear=holds_light)
-            paint(colored, None, self.order.settings, out)
-
-        return frame, convert, False
+        plain = functools.partial(self.clip.render, index)
+        painter = light.for_format(plain, frame, self.order.job.output.suffix)
+        return frame, painter, passes and painter is plain
 
     def fingerprint(self, frames: range, *more: object) -> str:
         """Changes when these frames' result might. Edits to other shots leave it as it is."""
@@ -91,11 +83,16 @@ class Session:
         digest = hashlib.sha256()
         settings = dataclasses.replace(self.order.settings, model="", device="auto")
         model = clip.automatic.model
-        digest.update(repr((version(), model.sha256, settings, self.source.rate, frames, more)).encode())
+        space = spaces.identity(self.source.space)
+        digest.update(
+            repr((version(), model.sha256, settings, space, self.source.rate, frames, more)).encode()
+        )
         read = {needed for index in frames for needed in clip.frames_needed(index)}
         for needed in _merged(read):
-            cuts = [cut for cut in edits.cuts if cut[0] in needed]
-            digest.update(repr((self.source.stamp(needed), cuts)).encode())
+            digest.update(repr(self.source.stamp(needed)).encode())
+        # A cut anywhere on the way to a key shuts that key out.
+        first, stop = min(needed.start for needed in read), max(needed.stop for needed in read)
+        digest.update(repr([cut for cut in edits.cuts if first <= cut[0] < stop]).encode())
         keys = {key.frame: key for index in frames for key in candidates(edits, index)}
         shots = [shot for shot in edits.shots if shot.first <= frames[-1] and shot.last >= frames[0]]
         digest.update(
@@ -117,7 +114,8 @@ def open_session(
         spaces.check(source.space)
         if gather:
             order = dataclasses.replace(order, edits=gather(source, engine, order.settings))
-        clip = engine.clip(source, order.settings, order.edits, cancelled=cancelled)
+        last = (order.options.frames or source.frames)[-1]
+        clip = engine.clip(source, order.settings, order.edits, last=last, cancelled=cancelled)
         yield Session(order, source, clip)
 
 
@@ -139,20 +137,3 @@ def _merged(ranges: set[range]) -> list[range]:
             one = range(merged[-1].start, max(merged.pop().stop, one.stop))
         merged.append(one)
     return merged
-
-
-def _float_like(picture: Picture) -> RgbPicture:
-    channels = 4 if isinstance(picture, RgbPicture) and picture.alpha is not None else 3
-    return RgbPicture(np.empty((*picture.shape, channels), np.float32), picture.space)
-
-
-def _convert(picture: RgbPicture, *, to_linear: bool) -> None:
-    """In place, to linear Rec.709 or to sRGB."""
-    planes = np.ascontiguousarray(np.moveaxis(picture.pixels[..., :3], -1, 0))
-    if not to_linear:
-        spaces.to_srgb(planes, picture.space)
-    elif spaces.is_display(picture.space):
-        planes = srgb_to_linear(planes)
-    else:
-        spaces.to_linear(planes, picture.space)
-    picture.pixels[..., :3] = np.moveaxis(planes, 0, -1)

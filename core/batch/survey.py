@@ -11,11 +11,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from rehue.batch.jobs import Job
-from rehue.batch.progress import printable
 from rehue.batch.render import output_for, run
 from rehue.batch.runner import Runner
 from rehue.batch.session import Session, size_change, span
-from rehue.errors import InputError, OutputError, RehueError
+from rehue.errors import InputError, OutputError, RehueError, printable
 from rehue.media import images
 from rehue.media.sequence import SequenceSource
 

@@ -38,6 +38,7 @@ _STORES = {
     ".exr": ("float32", "float16"),
 }
 """The sample types that each format takes. The last stands in for any other."""
+_UNSIGNED = (".bmp", ".jxl", ".pnm", ".ppm", ".sgi")
 _WITHOUT_ALPHA = (".jpeg", ".jpg", ".pnm", ".ppm")
 _COMPRESSION = {".jpg": "jpeg:98", ".jpeg": "jpeg:98", ".webp": "lossless:70", ".png": "zip:2"}
 _LOSSY = ("jpeg", "dwa", "b44", "pxr24", "ccitt")
@@ -57,6 +58,10 @@ class Header:
     @property
     def turns(self) -> int:
         return _TURNS.get(self.spec.get_int_attribute("Orientation", 1), 0)
+
+    @property
+    def is_mirrored(self) -> bool:
+        return self.spec.get_int_attribute("Orientation", 1) in (2, 4, 5, 7)
 
     @property
     def pixel_aspect(self) -> float:
@@ -106,7 +111,13 @@ class Header:
 def exact_rate(rate: float) -> Fraction:
     """23.976 stands for 24000/1001."""
     broadcast = Fraction(round(rate) * 1000, 1001)
-    return broadcast if abs(rate - broadcast) < 0.005 else Fraction(rate).limit_denominator(1001)
+    is_broadcast = abs(rate - broadcast) < min(0.005, abs(rate - round(rate)))
+    return broadcast if is_broadcast else Fraction(rate).limit_denominator(1001)
+
+
+def can_sign(suffix: str) -> bool:
+    """Whether the format has a software field, by which a resumed render knows its own frames."""
+    return suffix.lower() not in _UNSIGNED
 
 
 def can_write(suffix: str) -> bool:
@@ -131,12 +142,15 @@ def read_still(path: str | Path, colorspace: str = "auto") -> RgbPicture:
     return picture
 
 
-def read_upright(path: Path) -> RgbPicture:
-    """The picture as a viewer shows it."""
-    picture = read_still(path)
-    return dataclasses.replace(
-        picture, pixels=np.ascontiguousarray(np.rot90(picture.pixels, read_header(path).turns))
-    )
+def read_upright(path: Path, mirrored: bool = False) -> RgbPicture:
+    """The picture as a viewer shows it, or `mirrored` to match the proxy of a source that viewers mirror."""
+    header = read_header(path)
+    return _turned(read_still(path), header.turns, header.is_mirrored != mirrored)
+
+
+def _turned(picture: RgbPicture, turns: int, mirrored: bool) -> RgbPicture:
+    pixels = np.rot90(picture.pixels, turns)[:, :: -1 if mirrored else 1]
+    return dataclasses.replace(picture, pixels=np.ascontiguousarray(pixels))
 
 
 def read_frame(path: Path, colorspace: str) -> Frame:
@@ -193,6 +207,14 @@ def painted(frame: Frame, suffix: str, painter: Painter, *, unchanged: bool = Fa
             pixels[..., :3] *= pixels[..., 3:]
     is_image = isinstance(frame.original, Header)
     return Frame(out, frame.original if is_image else None, frame.extra if is_image else None)
+
+
+def oriented(frame: Frame, suffix: str, turns: int, mirrored: bool) -> Frame:
+    """A painted frame, stood upright if the format `suffix` will not take over its orientation tag."""
+    if not (turns or mirrored) or keeps_header(frame, suffix):
+        return frame
+    assert isinstance(frame.picture, RgbPicture)
+    return Frame(_turned(frame.picture, turns, mirrored))
 
 
 def write_frame(path: Path, frame: Frame, software: str = "", pixel_aspect: float = 1.0) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,12 @@ from rehue.errors import InputError
 _STILLS = "bmp cin dpx exr j2k jp2 jpeg jpg jxl pgm png pnm ppm sgi tga tif tiff webp"
 _VIDEOS = "3gp asf avi dv flv m2ts m2v m4v mkv mov mp4 mpeg mpg mts mxf nut ogv ts vob webm wmv y4m"
 STILL_SUFFIXES, VIDEO_SUFFIXES = ({f".{name}" for name in names.split()} for names in (_STILLS, _VIDEOS))
-_PLACEHOLDER = re.compile(r"(.*)(%0?([1-9]?)d|(?<!#)#{2,}|(?<!#)#(?=\.))(.*)", re.DOTALL)
+_UNREAD_PICTURES = {
+    f".{name}" for name in ["arw", "avif", "cr2", "cr3", "dng", "gif", "heic", "heif", "nef", "psd"]
+}
+_PLACEHOLDER = re.compile(
+    r"(.*)(%0?([1-9]?)(?:(?<=[0-9])d|d(?![A-Za-z]))|(?<!#)#{2,}|(?<!#)#(?=\.))(.*)", re.DOTALL
+)
 _DIGITS = re.compile(r"([0-9]+)")
 
 
@@ -85,8 +90,17 @@ def locate(path: Path) -> Input:
     raise InputError(f"{'no file matches' if pattern else 'there is no file'} {path}; check the name")
 
 
-def walk(folder: Path, *, stills: bool = False, leave_out: Path | None = None) -> Iterator[Input]:
-    """Every video, sequence and still under `folder`. Hidden files and `leave_out` do not count."""
+def walk(
+    folder: Path,
+    *,
+    stills: bool = False,
+    leave_out: Path | None = None,
+    unread: Callable[[Path], object] = lambda path: None,
+) -> Iterator[Input]:
+    """Every video, sequence and still under `folder`. Hidden files and `leave_out` do not count.
+
+    `unread` is told of each picture in a format that cannot be read.
+    """
     seen = {leave_out.resolve()} if leave_out else set()
 
     def visit(here: Path) -> Iterator[Input]:
@@ -104,6 +118,8 @@ def walk(folder: Path, *, stills: bool = False, leave_out: Path | None = None) -
                 yield from visit(path) if path.resolve() not in seen else ()
             elif path.suffix.lower() in VIDEO_SUFFIXES:
                 yield _single(path)
+            elif path.suffix.lower() in _UNREAD_PICTURES:
+                unread(path)
 
     return visit(folder)
 

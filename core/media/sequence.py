@@ -24,7 +24,7 @@ class SequenceSource(FileSource):
         self.exact_rate = images.exact_rate(rate) if rate else header.rate or Fraction(24)
         self.shape, self.pixel_aspect, self.turns = header.shape, header.pixel_aspect, header.turns
         self.space = header.space if colorspace == "auto" else colorspace
-        self.timecode = header.timecode
+        self.timecode, self.is_mirrored = header.timecode, header.is_mirrored
 
     def has(self, index: int) -> bool:
         return index in self.input.names

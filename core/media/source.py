@@ -32,6 +32,8 @@ class FileSource(ABC):
     pixel_aspect: float = 1.0
     turns: int = 0
     """Counter-clockwise quarter turns that stand the stored picture upright."""
+    is_mirrored: bool = False
+    """Whether a viewer then also swaps left and right."""
     timecode: str | None = None
     """Of the first frame."""
 

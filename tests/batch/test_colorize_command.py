@@ -11,6 +11,9 @@ from media_files import colorize, decoded, everything_in, ffmpeg, film, greys, p
 
 from rehue import Settings
 from rehue.batch import render
+from rehue.batch.jobs import plan_one
+from rehue.batch.session import Order, open_session
+from rehue.edits.document import Edits, Key, Stroke
 from rehue.engine import Cancelled
 
 
@@ -87,6 +90,10 @@ def test_stills_are_colored_each_as_if_alone(tmp_path):
         ("a.mkv -o o.mp4 --marks 9=empty.png", 2, "frame 9"),
         ("a.mkv -o o.mp4 --edits notes.txt", 3, "notes.txt"),
         ("a.mkv -o o.mp4 --report a.mkv --overwrite", 2, "JSON"),
+        ("a.mkv --frames 0 --reference 0=color.png -o color.png --overwrite", 4, "is the input"),
+        ("color.png --marks 0=color.png -o o.png", 2, "--recolor"),
+        ("a.mkv -o %d.ppm --resume", 2, "cannot record"),
+        (f"a.mkv -o o.mp4 --model {'m' * 300}", 5, "too long"),
         ("a.mkv link.mkv -o o.mp4", 2, "folder"),
         ("-o o.mp4", 2, "--sample"),
     ],
@@ -96,6 +103,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(words, code, cause, tmp_pat
     (tmp_path / "empty.png").touch()
     (tmp_path / "notes.txt").write_text("words\n" * 500)
     os.link("a.mkv", "link.mkv")
+    cv2.imwrite("color.png", footage.pan("coffee", 1)[0])
     ffmpeg("-f", "lavfi", "-i", "sine=d=0.1", "tone.wav")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     given, line = refused(capfd, *words.split())
@@ -159,6 +167,35 @@ def test_resuming_replaces_a_report_but_no_other_file(tmp_path, capfd):
     colorize(*words, "--overwrite")
     colorize(*words)
     assert json.loads((tmp_path / "r.json").read_text())["renders"][0]["rendered"] == 0
+
+
+def test_a_broken_frame_beyond_a_ranges_reach_does_no_harm(tmp_path):
+    sequence(tmp_path / "in", greys(16), first=0)
+    os.truncate("in/0013.png", 200)
+    colorize("in", "--frames", "0-3", "-o", "out")
+    assert len(pictures(tmp_path / "out")) == 4
+
+
+def test_pictures_left_in_color_or_left_out_are_named(tmp_path, caplog):
+    sequence(tmp_path / "in", footage.pan("coffee", 1), "color.png")
+    (tmp_path / "in/phone\n.heic").write_text("picture")
+    assert rehue("colorize", "in", "-o", "out", "--progress=none") == 6
+    assert "color.png: 1 frame is already in color" in caplog.text
+    assert "phone\\n.heic is in a format" in caplog.text
+
+
+def test_a_percent_sign_in_a_name_is_no_pattern(tmp_path):
+    colorize("a.mkv", "--frames", "0", "-o", "out/50%done.png")
+    assert everything_in(tmp_path / "out") == ["50%done.png"]
+
+
+def test_a_cut_far_along_the_way_to_a_key_makes_a_frame_stale(tmp_path):
+    def fingerprint(*cuts):
+        edits = Edits((Key(0, (Stroke(((0.5, 0.5),), "#2040c0"),), shot=(0, 299)),), cuts)
+        with open_session(Order(plan_one(tmp_path / "a.mkv", "b.mkv"), Settings(), edits)) as session:
+            return session.fingerprint(range(200, 201))
+
+    assert fingerprint((150, True)) != fingerprint() == fingerprint((250, True))
 
 
 def test_a_cancelled_render_leaves_nothing(tmp_path):

@@ -2,7 +2,7 @@ import cv2
 import footage
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from rehue.cli.main import main
 from rehue.color.picture import RgbPicture
@@ -133,3 +133,31 @@ def test_scribble_colors_each_side_of_an_edge(size, flags, tmp_path):
     assert made[:, : width // 2, 1].mean() > 20
     assert made[:, width // 2 :, 2].mean() < -14
     assert main(["scribble", *paths[:2], "-o", paths[0], "--overwrite"]) == 4
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+@pytest.mark.parametrize("command", ["scribble", "colorize"])
+def test_marks_and_results_are_as_a_viewer_shows_the_photo(command, orientation, tmp_path):
+    stored = np.full((48, 64), 70, np.uint8)
+    stored[:20, :24] = 150
+    (tag := Image.Exif())[0x0112] = orientation
+    grey, marks, out = (str(tmp_path / name) for name in ("grey.jpg", "marks.png", "out.png"))
+    Image.fromarray(stored).save(grey, exif=tag, quality=98)
+    is_light = np.asarray(ImageOps.exif_transpose(Image.open(grey))) > 110
+    layer = np.zeros((*is_light.shape, 4), np.uint8)
+    layer[cv2.erode(is_light.view(np.uint8), np.ones((9, 9))) > 0] = (90, 140, 230, 255)
+    Image.fromarray(layer).save(marks)
+    assert main([command, grey, marks if command == "scribble" else f"--marks=0={marks}", "-o", out]) == 0
+    made = footage.lab(np.asarray(Image.open(out)))
+    assert ((made[..., 0] > 46) == is_light).mean() > 0.99
+    assert made[is_light, 2].mean() < -25
+
+
+def test_scribble_writes_linear_light_to_exr(tmp_path):
+    Image.new("L", (8, 8), 119).save(grey := tmp_path / "grey.png")
+    (marks := Image.new("RGBA", (8, 8))).putpixel((4, 4), (140, 110, 110, 255))
+    marks.save(tmp_path / "marks.png")
+    assert main(["scribble", str(grey), str(tmp_path / "marks.png"), "-o", str(tmp_path / "o.exr")]) == 0
+    assert (read_still(tmp_path / "o.exr").pixels @ [0.2126, 0.7152, 0.0722]).mean() == pytest.approx(
+        0.184, abs=0.003
+    )

@@ -11,9 +11,17 @@ from rehue.color.lab import srgb_to_linear
 from rehue.color.picture import RgbPicture
 from rehue.errors import InputError
 from rehue.media import open_source, read_still, write_still
+from rehue.media.images import exact_rate
 
 GREY = greys(1)[0]
 LUMINANCE = np.float32([0.2126729, 0.7151522, 0.072175])
+
+
+@pytest.mark.parametrize(
+    ("rate", "exact"), [(1, "1"), (5, "5"), (23.976, "24000/1001"), (29.97, "30000/1001")]
+)
+def test_only_a_broadcast_rate_is_taken_for_one(rate, exact):
+    assert str(exact_rate(rate)) == exact
 
 
 def save(path, pixels, kind, names=None, origin=0, **attributes):
