@@ -120,8 +120,8 @@ class Automatic:
     def _steadied(self, index: int, span: range, framing: Framing) -> Floats:
         is_playing = self._key("analysis", framing, span[max(-2, -len(span))]) in self._cache
         analyses = {frame: self.analysis(self.proxy(frame), framing) for frame in span}
-        if is_playing and span.stop > index + self.radius:
-            self._start_ahead(span.stop, framing)
+        if is_playing:
+            self._start_ahead(index, span, framing)
         radius = self._quality.steady_radius
         near = range(max(span.start, index - radius), min(span.stop, index + radius + 1))
         means = {frame: self._mean(frame, span, framing, analyses) for frame in near}
@@ -139,8 +139,8 @@ class Automatic:
         after = min(index + -index % stride, span.stop - 1)
         is_playing = self._key("analysis", framing, before) in self._cache
         analyses = {frame: self.analysis(self.proxy(frame), framing) for frame in (before, after)}
-        if is_playing and span.stop > index + self.radius:
-            self._start_ahead(index + 1, framing)
+        if is_playing:
+            self._start_ahead(index, span, framing)
         means = {frame: self._mean(frame, range(frame, frame + 1), framing, analyses) for frame in analyses}
         if index in means:
             return means[index][..., :2]
@@ -148,14 +148,15 @@ class Automatic:
         ends = [(means[frame], self._flow(index, frame, framing, shape)) for frame in (before, after)]
         return steady.between(self._guide(index, framing, shape), ends, (index - before) / (after - before))
 
-    def _start_ahead(self, first: int, framing: Framing) -> None:
-        """Keep the other cores busy with the frames that playback will want next."""
-        count = self._quality.stride - 1 + max(self._read_ahead, CUT_REACH)
-        for frame in range(first, first + count):
-            proxy = self.footage.proxy(frame) if frame <= self._last + self.radius else None
-            if proxy is None or proxy.lightness.shape != self.proxy(first - 1).lightness.shape:
+    def _start_ahead(self, index: int, span: range, framing: Framing) -> None:
+        """Keep the other cores busy with the frames that playback will want next, past a cut too."""
+        at_cut = (span.stop - 1, span.stop) if span.stop <= index + self.radius else ()
+        farthest = self.radius + min(index + max(self._read_ahead, CUT_REACH), self._last)
+        for frame in range(index + 1, int(farthest) + 1):
+            proxy = self.footage.proxy(frame)
+            if proxy is None or proxy.lightness.shape != self.proxy(index).lightness.shape:
                 return
-            if frame % self._quality.stride == 0:
+            if frame % self._quality.stride == 0 or frame in at_cut:
                 self.analysis(proxy, framing)
 
     def _flow(self, start: int, end: int, framing: Framing, shape: tuple[int, ...]) -> Floats:

@@ -16,7 +16,7 @@ from rehue.errors import InputError
 from rehue.media.frame import Frame
 
 _HELD_BYTES = 1200 * 2**20
-_HELD_FRAMES = 24
+_HELD_FRAMES = 18
 _PROXY_BYTES = 24 * 2**20
 
 
