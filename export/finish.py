@@ -8,18 +8,20 @@ from rehue.export.generator import Generator
 from rehue.model.info import CHROMA_SCALE
 
 _AMBER = (0.35, 0.94)
-_SOFTNESS, _DEEPEST_WASH, _KNEE = 3.0, 20.0, 10.0
+_SOFTNESS, _DEEPEST_WASH, _KNEE = 3.0, 20.0, 20.0
 
 
 class Finished(Generator):
-    """Takes `unwash` of any brown wash out of a generator's color, then strengthens what is left.
+    """Takes `unwash` of any brown wash out of a generator's color, then scales what is left.
+
+    `gains` are those of near-greys, which are mostly doubt, and of the strongest colors.
 
     With any `unwash`, it also holds back color that the picture gives no grounds for.
     """
 
-    def __init__(self, generator: Generator, unwash: float, vividness: float) -> None:
+    def __init__(self, generator: Generator, unwash: float, gains: tuple[float, float]) -> None:
         super().__init__()
-        self.generator, self.unwash, self.vividness = generator, unwash, vividness
+        self.generator, self.unwash, self.gains = generator, unwash, gains
 
     def per_frame(self, lightness: Tensor, tokens: Tensor | None) -> tuple[list[Tensor], Tensor | None]:
         features, logits = self.generator.per_frame(lightness, tokens)
@@ -31,8 +33,8 @@ class Finished(Generator):
         if self.unwash:
             ab = ab * _exposure(features[-1]) * (1 - _blank(features[-1]) * (ab[:, :1] / 8).clamp(0.0, 1.0))
         strength = ab.square().sum(dim=1, keepdim=True)
-        # Near-greys are mostly doubt, so they gain least.
-        return ab * (1 + (self.vividness - 1) * strength / (strength + _KNEE**2)) / CHROMA_SCALE
+        weak, strong = self.gains
+        return ab * (weak + (strong - weak) * strength / (strength + _KNEE**2)) / CHROMA_SCALE
 
 
 def _wash(ab: Tensor, lightness: Tensor) -> Tensor:

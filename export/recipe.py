@@ -17,7 +17,7 @@ class Recipe:
     width: int = 256
     blocks: int = 3
     window: int = 3
-    steps: int = 8500
+    steps: int = 11500
     batch_frames: int = 24
     learning_rate: float = 2e-3
     weight_decay: float = 0.2
@@ -34,11 +34,13 @@ class Recipe:
     dullness: float = 0.2
     histogram: float = 1.0
     flicker: float = 1.0
-    adversarial: float = 0.0
+    adversarial: float = 1.0
+    adversary_span: tuple[float, float] = (0.52, 0.96)
+    """The part of the steps that have a discriminator. Ending without it takes out the noise that it adds."""
 
     # See `Finished`.
-    unwash: float = 0.6
-    vividness: float = 1.2
+    unwash: float = 0.3
+    gains: tuple[float, float] = (0.89, 1.33)
 
     @property
     def info(self) -> ModelInfo:
@@ -60,9 +62,10 @@ _PAPER = Recipe(
     channel_dropout=0,
     white_balance=0,
     unwash=0,
-    vividness=1,
+    gains=(1, 1),
     l1=100,
     adversarial=1,
+    adversary_span=(0, 1),
     squared=0,
     perceptual=0,
     dullness=0,
@@ -71,7 +74,14 @@ _PAPER = Recipe(
 )
 PRESETS = {
     "fine-tune": Recipe(
-        steps=400, clip_windows=700, learning_rate=5e-4, white_balance=0, unwash=0, vividness=1
+        steps=400,
+        clip_windows=700,
+        learning_rate=5e-4,
+        adversarial=0,
+        adversary_span=(0, 1),
+        white_balance=0,
+        unwash=0,
+        gains=(1, 1),
     ),
     "default": Recipe(),
     "paper": _PAPER,

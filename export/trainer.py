@@ -42,7 +42,7 @@ class Trainer:
 
     def result(self) -> Generator:
         """The generator to export."""
-        return Finished(self.average, self.recipe.unwash, self.recipe.vividness)
+        return Finished(self.average, self.recipe.unwash, self.recipe.gains)
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         """Take a model file's weights. It lacks the layers that only training uses."""
@@ -73,7 +73,7 @@ class Trainer:
         for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = self._learning_rate()
             optimizer.step()
-        if self.recipe.adversarial:
+        if "adversarial" in terms:
             terms["discriminator"] = self._teach_discriminator(made.detach(), true, batch)
         self.step += 1
         self.history.append({name: term.item() for name, term in terms.items()})
@@ -112,19 +112,26 @@ class Trainer:
             terms["histogram"] = losses.histogram(logits, true)
         if recipe.flicker and batch.flow is not None:
             terms["flicker"] = losses.flicker(made, batch.lab, batch.flow, batch.window)
-        if recipe.adversarial:
-            terms["adversarial"] = functional.softplus(-self._judge(made, batch)).mean()
+        if (
+            recipe.adversarial
+            and recipe.adversary_span[0] <= self.step / recipe.steps < recipe.adversary_span[1]
+        ):
+            terms["adversarial"] = functional.softplus(-self._judge(made, true, batch)[0]).mean()
         return terms
 
-    def _judge(self, chroma: Tensor, batch: Batch) -> Tensor:
+    def _judge(self, made: Tensor, true: Tensor, batch: Batch) -> tuple[Tensor, ...]:
+        """The logits that each is real. The paper judges them apart, where batch norm hides dullness."""
+        lightness = batch.lab[:, :1] / 100
+        pairs = [(lightness, made), (lightness, true)]
+        if not self.recipe.paper:
+            pairs = [(torch.cat([lightness] * 2), torch.cat([made, true]))]
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._half):
-            logits: Tensor = self.discriminator(batch.lab[:, :1] / 100, chroma / CHROMA_SCALE, batch.window)
-        return logits.float()
+            logits = [self.discriminator(seen, ab / CHROMA_SCALE, batch.window) for seen, ab in pairs]
+        return torch.cat(logits).float().chunk(2)
 
     def _teach_discriminator(self, made: Tensor, true: Tensor, batch: Batch) -> Tensor:
-        loss = (
-            functional.softplus(-self._judge(true, batch)) + functional.softplus(self._judge(made, batch))
-        ).mean()
+        false, real = self._judge(made, true, batch)
+        loss = (functional.softplus(-real) + functional.softplus(false)).mean()
         self.discriminator.zero_grad()
         loss.backward()
         self._judge_optimizer.step()

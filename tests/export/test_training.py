@@ -13,9 +13,11 @@ from benchmarks.common import film
 from rehue.cli.main import main
 from rehue.errors import ModelError
 from rehue.export import material, onnx_export, recipe
+from rehue.export.batches import Samples
 from rehue.export.layers import Conv3d, Deconv3d
 from rehue.export.material import Material
 from rehue.export.paper import PaperGenerator
+from rehue.export.samples import SampleWriter, View
 from rehue.export.trainer import Trainer
 from rehue.model.model import Model
 
@@ -109,6 +111,20 @@ def test_the_papers_model_resumes_exactly_exports_and_runs(tmp_path, small, monk
     for name in ("resumed.onnx", "again.onnx"):
         frames = list(rehue.colorize_frames(grey_pan(count=3), rehue.Settings(model=str(tmp_path / name))))
         assert colorfulness(frames[1]) > 0.1
+
+
+def test_the_default_discriminator_joins_late_and_learns_to_spot_dull_color(tmp_path):
+    save(tmp_path / "a.png", photo("coffee"))
+    plan = recipe.Recipe(width=8, blocks=1, steps=40, adversary_span=(0.25, 1), learning_rate=0)
+    view = View("a", [lambda: material.load_photo(tmp_path / "a.png")] * 4, 1, 1.5, 0)
+    trainer = Trainer(plan, torch.device("cpu"))
+    SampleWriter(tmp_path, plan.info, trainer.generator.chroma_scale).write(view, 0)
+    samples = Samples(list(tmp_path.glob("*.npy")))
+    for step in range(plan.steps):
+        trainer.learn(samples.draw(step, 2))
+    losses = [terms["discriminator"] for terms in trainer.history if "discriminator" in terms]
+    assert len(losses) == 30
+    assert losses[-1] < 0.75 * 2 * np.log(2)
 
 
 def test_changed_material_of_the_same_size_is_another_job(tmp_path):
