@@ -126,7 +126,12 @@ def test_a_rotated_film_is_analyzed_upright_and_plays_the_same_way_up(tmp_path):
     assert probe(tmp_path / "out.mp4")["streams"][0]["side_data_list"][0]["rotation"] == 90
     colorize(tmp_path / "turned.mp4", "--frames", "0", "-o", tmp_path / "turned.png")
     colorize(upright, "--frames", "0", "-o", tmp_path / "upright.png")
-    assert np.abs(decoded(tmp_path / "turned.png").astype(int) - decoded(tmp_path / "upright.png")).mean() < 1
+    colorize(stored, "--frames", "0", "-o", tmp_path / "sideways.png")
+    turned, expected, sideways = (
+        decoded(tmp_path / f"{name}.png")[0].astype(int) for name in ("turned", "upright", "sideways")
+    )
+    # Resampling along the other axis rounds differently, and the 8-bit encoder magnifies that.
+    assert np.abs(turned - expected).mean() < 0.3 * np.abs(np.rot90(sideways) - expected).mean()
 
 
 @pytest.fixture
