@@ -110,7 +110,7 @@ def _usual(folder: Path) -> None:
     print(f"{'  the time beyond the transcode':44}{speed(_FRAMES / (run.seconds - plain))}")
     print(f"{'  command to first frame':44}{run.first_frame:5.2f} s")
     _h264("1080p H.264, draft", source, _FRAMES, "--quality", "draft")
-    _h264("1080p H.264, a key in each shot", source, _FRAMES, *_marks(folder, range(10, _FRAMES, 40)))
+    _h264("1080p H.264, with three keys", source, _FRAMES, *_marks(folder, range(10, _FRAMES, 40)))
     _ffmpeg("-i", source, "-vf", _MONTAGE, *_H264, montage := folder / "montage.mp4")
     _h264("1080p H.264, shots of 6 frames", montage, _FRAMES)
     deep = _grey(folder / "deep.mp4", "1920:1080", _FRAMES, *_H264, "-pix_fmt", "yuv420p10le")

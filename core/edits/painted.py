@@ -79,7 +79,7 @@ class Painter:
             patches = self._features.counted(proxy, proxy.box, _QUICK_PATCHES)
             chosen = np.empty((len(marks := self._marks(key, proxy)), _SUBJECT_PATCHES), np.intp)
             for row, mark in zip(chosen, marks, strict=True):
-                shares = patches.gather(_mask(mark, proxy).astype(np.float32))
+                shares = patches.gather(_mask(mark, proxy))
                 core = np.flatnonzero(shares >= 0.5 * shares.max())
                 row[:] = core[np.arange(len(row)) * len(core) // len(row)]
             return patches.tokens.reshape(-1, patches.tokens.shape[2])[chosen].astype(np.float16)

@@ -12,10 +12,10 @@ from rehue.errors import InputError
 
 _STILLS = "bmp cin dpx exr j2k jp2 jpeg jpg jxl pgm png pnm ppm sgi tga tif tiff webp"
 _VIDEOS = "3gp asf avi dv flv m2ts m2v m4v mkv mov mp4 mpeg mpg mts mxf nut ogv ts vob webm wmv y4m"
-STILL_SUFFIXES, VIDEO_SUFFIXES = ({f".{name}" for name in names.split()} for names in (_STILLS, _VIDEOS))
-_UNREAD_PICTURES = {
-    f".{name}" for name in ["arw", "avif", "cr2", "cr3", "dng", "gif", "heic", "heif", "nef", "psd"]
-}
+_UNREAD = "arw avif cr2 cr3 dng gif heic heif nef psd"
+STILL_SUFFIXES, VIDEO_SUFFIXES, _UNREAD_PICTURES = (
+    {f".{name}" for name in names.split()} for names in (_STILLS, _VIDEOS, _UNREAD)
+)
 _PLACEHOLDER = re.compile(
     r"(.*)(%0?([1-9]?)(?:(?<=[0-9])d|d(?![A-Za-z]))|(?<!#)#{2,}|(?<!#)#(?=\.))(.*)", re.DOTALL
 )
