@@ -12,7 +12,6 @@ from rehue.arrays import Array, Floats
 from rehue.auto.automatic import Automatic
 from rehue.cache import Cache
 from rehue.color.bars import Box
-from rehue.color.proxy import Proxy
 from rehue.color.resize import resize
 from rehue.edits import reach, tracking
 from rehue.edits.carry import Carried, Plate, carry, make_plate
@@ -20,7 +19,7 @@ from rehue.edits.document import Edits
 from rehue.edits.features import Features
 from rehue.edits.layers import Blend, Layers, Result, compose, steadied
 from rehue.edits.likeness import is_identical
-from rehue.edits.matching import Matches, directions, match
+from rehue.edits.matching import directions, match
 from rehue.edits.painted import BASE_WARINESS, Painter
 from rehue.edits.placing import Placed, Placer
 
@@ -40,6 +39,10 @@ class _Arrival(NamedTuple):
     followed: float
 
 
+_Coming = Callable[[], Layers | None]
+"""Waits for a frame's layers, which are under way in the pool."""
+
+
 class _Total:
     """The keys that have reached one frame so far, nearest first."""
 
@@ -48,17 +51,14 @@ class _Total:
         self._arrivals: list[_Arrival] = []
         self._claims: Floats | None = None
 
-    def add(self, carrying: Future[_Arrival] | None) -> None:
-        if carrying is None:
-            return
-        self._arrivals.append(arrival := carrying.result())
+    def add(self, arrival: _Arrival) -> None:
+        self._arrivals.append(arrival)
         nearness = 1 / (arrival.distance + 0.01) ** 1.5
         if arrival.base is not None:
             self._bases.add(arrival.base, nearness * arrival.followed, arrival.confidence + 0.1)
         if arrival.strokes is not None:
             self._strokes.add(arrival.strokes, nearness)
-        if self._strokes.claim is not None:
-            self._claims = self._here.patches.gather(self._strokes.claim)
+            self._claims = None
 
     @functools.cached_property
     def _directions(self) -> tuple[Floats, Floats]:
@@ -67,8 +67,10 @@ class _Total:
 
     def unmet(self, subjects: Array) -> float:
         """How far a distant key is needed: 0 if nearer ones claim all that shows of its `subjects`."""
-        if self._claims is None or not len(subjects):
+        if self._strokes.claim is None or not len(subjects):
             return float(bool(len(subjects)))
+        if self._claims is None:
+            self._claims = self._here.patches.gather(self._strokes.claim)
         origin, own = self._directions
         similarity = (
             directions(self._here.patches._replace(tokens=subjects.astype(np.float32)), origin) @ own.T
@@ -88,13 +90,14 @@ class Edited:
     def __init__(
         self, automatic: Automatic, cache: Cache, edits: Edits, quick: bool, poll: Callable[[], None]
     ) -> None:
-        self._automatic, self._features, self._poll = automatic, Features(automatic, cache), poll
+        self._automatic, self._features = automatic, Features(automatic, cache)
+        self._cache, self._poll = cache, poll
         self._placer, self._painter = (
             Placer(automatic, cache, edits, poll),
             Painter(automatic, cache, quick, poll),
         )
         self._radius = 0 if quick else reach.STEADY_RADIUS
-        self._recent: dict[tuple[int, Box], Layers | None] = {}
+        self._recent: dict[tuple[int, Box], _Coming] = {}
         self._latest: tuple[int, Result] | None = None
 
     def frame(self, index: int) -> Result:
@@ -105,13 +108,17 @@ class Edited:
 
     def _frame(self, index: int) -> Result:
         chroma, lightness = self._automatic.chroma(index), self._automatic.proxy(index).lightness
-        if (own := self._layers(index, chroma.box)) is None:
+        if (own := self._layers(index, chroma.box)()) is None:
             return Result(chroma, np.zeros_like(lightness), np.zeros_like(lightness), None)
         span = self._automatic.footage.span(index, self._radius if own.distance else 0)
-        neighbors = [layers for near in span if near != index and (layers := self._layers(near, chroma.box))]
+        coming = [self._layers(near, chroma.box) for near in span if near != index]
+        is_playing = self._latest is not None and self._latest[0] == index - 1
+        if is_playing and self._radius and span.stop in self._automatic.footage.span(index, reach.AHEAD):
+            self._layers(span.stop, chroma.box)  # Keeps the other cores busy until it is wanted.
+        neighbors = [layers for wait in coming if (layers := wait())]
         return compose(chroma, lightness, steadied(own, neighbors) if neighbors else own)
 
-    def _layers(self, index: int, box: Box) -> Layers | None:
+    def _layers(self, index: int, box: Box) -> _Coming:
         recent = self._recent
         layers = recent[index, box] if (index, box) in recent else self._blended(index, box)
         # Replaced whole, so that other threads need no lock.
@@ -119,27 +126,34 @@ class Edited:
         self._recent = kept | {(index, box): layers}
         return layers
 
-    def _blended(self, index: int, box: Box) -> Layers | None:
+    def _blended(self, index: int, box: Box) -> _Coming:
         if not (places := self._placer.placed(index)):
-            return None
+            return lambda: None
         proxy = self._automatic.proxy(index)
         here = make_plate(proxy.lightness, self._features.usual(proxy, box))
         places = self._belonging(places, here)
-        distances, total = [place.distance for place in places], _Total(here)
+        distances = [place.distance for place in places]
         shares = [(place, _followed(place.distance, distances)) for place in places]
         nearest = [
             self._started(place, index, here, followed, 1) for place, followed in shares if followed >= 0.5
         ]
-        for carrying in nearest:
-            total.add(carrying)
-        for place, followed in shares[len(nearest) :]:  # Each of these depends on what is claimed so far.
-            self._poll()
-            wanted = 2 * followed
-            if place.key.strokes or place.key.marks:
-                wanted = max(wanted, total.unmet(self._painter.subjects(place.key, place.picture)))
-            if wanted:
-                total.add(self._started(place, index, here, followed, wanted))
-        return total.layers()
+        farther = shares[len(nearest) :]
+
+        @functools.cache
+        def finish() -> Layers | None:
+            total = _Total(here)
+            for carrying in filter(None, nearest):
+                total.add(carrying.result())
+            for place, followed in farther:  # Each of these depends on what is claimed so far.
+                self._poll()
+                wanted = 2 * followed
+                if place.key.strokes or place.key.marks:
+                    wanted = max(wanted, total.unmet(self._painter.subjects(place.key, place.picture)))
+                if wanted and (last := self._started(place, index, here, followed, wanted)):
+                    total.add(last.result())
+            return total.layers()
+
+        return finish
 
     def _belonging(self, places: list[Placed], here: Plate) -> list[Placed]:
         """Without other scenes' keys among the nearest, where they would crowd out this shot's own."""
@@ -147,12 +161,18 @@ class Edited:
             return places
         kept: list[Placed] = []
         for place in places:
-            if len(kept) > _FOLLOWED or place.certain or self._matches(place.picture(), here).belonging():
+            is_known = len(kept) > _FOLLOWED or place.certain
+            if is_known or match(here.patches, self._plate(place, here).patches).belonging():
                 kept.append(place)
         return kept
 
-    def _matches(self, proxy: Proxy, here: Plate) -> Matches:
-        return match(here.patches, self._features.usual(proxy, proxy.box))
+    def _plate(self, place: Placed, here: Plate) -> Plate:
+        """The key's picture on the grid of `here`."""
+        proxy, shape = place.picture(), here.patches.shape
+        return self._cache.get(
+            ("plate", self._automatic.model.identity, proxy.digest, shape),
+            lambda: make_plate(resize(proxy.lightness, shape), self._features.usual(proxy, proxy.box)),
+        )
 
     def _started(
         self, place: Placed, index: int, here: Plate, followed: float, wanted: float
@@ -163,25 +183,24 @@ class Edited:
         """
         self._poll()
         shape, proxy = here.patches.shape, place.picture()
-        lightness = resize(proxy.lightness, shape)
-        is_same = is_identical(resize(lightness, here.half.shape), here.half)
-        matches = None if is_same else self._matches(proxy, here)
-        if not (presence := max(place.certain, matches.belonging() if matches else 1)):
+        is_same = is_identical(resize(resize(proxy.lightness, shape), here.half.shape), here.half)
+        key = here if is_same else self._plate(place, here)
+        matched = functools.cache(lambda: match(here.patches, key.patches))
+        presence = 1 if is_same or place.certain == 1 else max(place.certain, matched().belonging())
+        if not presence:
             return None
         base, strokes = self._painter.paint(place.key, proxy)
         base = base if followed else None
         if not (layers := [layer for layer in (base, strokes) if layer is not None]):
             return None
-        tracks = []
-        if matches:
-            key = make_plate(lightness, matches.there)
-            if share := followed * place.tracked:
-                tracks.append((self._placer.tracks(place, key.tracking, index), share))
+        share = 0 if is_same else followed * place.tracked
+        tracked = self._placer.tracks(place, key.tracking, index) if share else None
 
         def arrive() -> _Arrival:
             planes = np.array([resize(plane, shape) for layer in layers for plane in layer])
             carried = Carried(planes, np.ones_like(here.half))
-            if matches:
+            if not is_same:
+                matches, tracks = matched(), [(tracked(), share)] if tracked else []
                 if followed:
                     camera, is_rough = matches.camera(here.half.shape), place.tracked == 1
                     tracks.append(

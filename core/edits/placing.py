@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rehue import threads
 from rehue.arrays import Array, Floats
 from rehue.auto.automatic import Automatic
 from rehue.cache import Cache
@@ -14,11 +15,11 @@ from rehue.color.proxy import Proxy
 from rehue.edits import embedded, tracking
 from rehue.edits.document import Edits, Key
 from rehue.edits.likeness import SAME, signature
-from rehue.edits.reach import TRACKED_FRAMES, candidates
+from rehue.edits.reach import AHEAD, TRACKED_FRAMES, candidates
 from rehue.solver.tracks import at_rest
 
 _HANDOVER = 30
-_REALIGN_EVERY = 3
+_REALIGN_EVERY, _STEPS_AT_ONCE = 3, 4
 _REMEMBERED = 4 * TRACKED_FRAMES
 _LOOKALIKES, _WORTH_A_LOOK = 3, 0.5
 _STEP_UNITS = np.float32(64)
@@ -117,8 +118,8 @@ class Placer:
         picture = functools.partial(self._picture, key)
         return Placed(key, picture, abs(index - key.frame), tracked, 1 if key.shot else tracked)
 
-    def tracks(self, place: Placed, key_picture: Array, index: int) -> Floats:
-        """From frame `index` to the key, by way of every frame between."""
+    def tracks(self, place: Placed, key_picture: Array, index: int) -> Callable[[], Floats]:
+        """From frame `index` to the key, by way of every frame between. Any thread may take the last step."""
         way = 1 if index >= place.key.frame else -1
         links: list[tuple[Hashable, _Frame]] = []
         chain = hashlib.sha256(place.picture().digest)
@@ -126,13 +127,24 @@ class Placer:
             chain.update(frame.digest)
             links.append((("tracks", chain.digest()), frame))
         known = next((at for at in reversed(range(len(links))) if links[at][0] in self._cache), 0)
-        for at in range(known, len(links)):  # Step by step, so that it can be cancelled between them.
+        for first in range(
+            known + 1, len(links) - AHEAD, _STEPS_AT_ONCE
+        ):  # It can be cancelled between them.
             self._poll()
-            packed = self._packed(links, at, key_picture)
-        return tracking.unpack(packed)
+            batch = range(first, min(first + _STEPS_AT_ONCE, len(links)))
+            threads.for_each(batch, lambda at: self._steps(links[at][1], links[at - 1][1]))
+            self._packed(links, batch[-1], key_picture)
+        return lambda: tracking.unpack(self._packed(links, len(links) - 1, key_picture))
+
+    def _steps(self, frame: _Frame, before: _Frame) -> Array:
+        def packed() -> Array:
+            return np.asarray(np.rint(tracking.flow(frame.tracking, before.tracking) * _STEP_UNITS), np.int16)
+
+        return self._cache.get(("steps", frame.digest, before.digest), packed)
 
     def _packed(self, links: list[tuple[Hashable, _Frame]], at: int, key_picture: Array) -> Array:
-        name, (digest, picture) = links[at]
+        name, frame = links[at]
+        picture = frame.tracking
 
         def start() -> Array:
             tracks = at_rest(picture.shape).copy()
@@ -142,10 +154,7 @@ class Placer:
 
         def step() -> Array:
             before = links[at - 1][1]
-            steps = self._cache.get(
-                ("steps", digest, before.digest),
-                lambda: np.rint(tracking.flow(picture, before.tracking) * _STEP_UNITS).astype(np.int16),
-            )
+            steps = self._steps(frame, before)
             tracks = tracking.unpack(self._packed(links, at - 1, key_picture))
             tracks = tracking.advance(tracks, before.tracking, picture, np.asarray(steps / _STEP_UNITS))
             return tracking.pack(

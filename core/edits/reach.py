@@ -9,6 +9,8 @@ _MARGIN = 8
 _NEAREST = 4
 STEADY_RADIUS = 1
 """A frame's edits are averaged with those of the frames this near."""
+AHEAD = STEADY_RADIUS + 1
+"""Playback starts on the edits of the frame this far on."""
 
 
 def candidates(edits: Edits, index: int) -> list[Key]:
@@ -25,9 +27,7 @@ def frames_needed(edits: Edits, index: int, reach: int) -> list[range]:
     """The frames that a render of `index` may read, in order and apart. `reach` is the automatic color's."""
     spans = [(index - reach, index + reach)]
     for near, key in (
-        (at, key)
-        for at in range(index - STEADY_RADIUS, index + STEADY_RADIUS + 1)
-        for key in candidates(edits, at)
+        (at, key) for at in range(index - STEADY_RADIUS, index + AHEAD + 1) for key in candidates(edits, at)
     ):
         if key.shot and not key.shot[0] <= near <= key.shot[1]:
             spans.append((key.frame - 1, key.frame + 1))
