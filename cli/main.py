@@ -10,6 +10,7 @@ from importlib import metadata
 from typing import NoReturn
 
 from rehue.errors import RehueError, UsageError, printable
+from rehue.memory import tune_heaps
 
 COMMANDS = {
     "colorize": "colorize videos, stills, sequences and folders",
@@ -33,6 +34,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    tune_heaps()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _Parser(prog="rehue", description="Colorize black-and-white film.")
     parser.add_argument("--version", action="version", version=f"rehue {metadata.version('rehue')}")

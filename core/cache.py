@@ -38,9 +38,6 @@ class Cache:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._finished or key in self._running
 
-    def grow_to(self, capacity: int) -> None:
-        self._capacity = max(self._capacity, capacity)
-
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         future, is_new = self._claim(key)
         while not is_new and future.exception():  # The other thread may only have been cancelled.

@@ -28,7 +28,7 @@ from rehue.settings import Settings
 if TYPE_CHECKING:
     from rehue.edits.edited import Edited
 
-_CACHE_BYTES = 160 * 2**20
+_CACHE_BYTES, _FORWARD_CACHE_BYTES = 192 * 2**20, 128 * 2**20
 _MODEL_ENTRIES_BYTES = 3 * 2048
 _READ_BACK = 24
 MOST_AHEAD = 8
@@ -42,9 +42,9 @@ class Cancelled(Exception):
 class Engine:
     """Models and one bounded cache, shared by any number of clips and threads."""
 
-    def __init__(self, cache_bytes: int = _CACHE_BYTES, *, forward_only: bool = False) -> None:
-        """With `forward_only`, the cache holds little more than the frames in use until keys need it."""
-        self.cache, self._cache_bytes = Cache(cache_bytes // 2 if forward_only else cache_bytes), cache_bytes
+    def __init__(self, cache_bytes: int = _CACHE_BYTES) -> None:
+        """Edits get half the cache to themselves, so that passing frames do not flush a far key's tracks."""
+        self.cache, self._edits_cache = Cache(cache_bytes // 2), Cache(cache_bytes // 2)
         self._models = Cache(_MODEL_ENTRIES_BYTES)
 
     def model(self, settings: Settings) -> Model:
@@ -74,18 +74,16 @@ class Engine:
         `cancelled` is asked between steps of long work, on the rendering thread; True raises Cancelled.
         """
         edits = edits or Edits()
-        if edits.keys:
-            self.cache.grow_to(self._cache_bytes)
         ahead = min(2 * threads.count(), MOST_AHEAD) if read_ahead is True else int(read_ahead)
         footage = Footage(source, dict(edits.cuts))
         automatic = Automatic(self.model(settings), self.cache, footage, settings.quality, ahead, last)
-        return Clip(automatic, self.cache, settings, edits, quick, cancelled)
+        return Clip(automatic, self._edits_cache, settings, edits, quick, cancelled)
 
 
 @functools.cache
 def shared_engine() -> Engine:
     """For renders that run from start to end, and so have no use for the frames behind them."""
-    return Engine(forward_only=True)
+    return Engine(_FORWARD_CACHE_BYTES)
 
 
 class Clip:

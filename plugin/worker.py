@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rehue.files import cache_folder
+from rehue.memory import tune_heaps
 from rehue.plugin import actions
 from rehue.plugin.host import Host
 from rehue.plugin.wire import Closed, Pipe
@@ -35,6 +36,7 @@ def main() -> None:
     # On Windows, a DLL that looks at standard input while loading waits for the read under way on it.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _start_log()
+    tune_heaps()
     if os.environ.get("OCIO") == "ocio://ocio://default":  # MLT exports this misspelling when none is set.
         del os.environ["OCIO"]
     with suppress(Closed):

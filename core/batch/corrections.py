@@ -35,25 +35,24 @@ class Corrections:
             from rehue.batch.cutlist import with_cut_list
 
             edits = with_cut_list(edits, self.cuts, source)
+        clip, shot = engine.clip(source, settings, edits), None
         for flag, pictures in (("--reference", self.references), ("--marks", self.marks)):
             if len({frame for frame, _ in pictures}) < len(pictures):
                 raise UsageError(f"{flag} names one frame twice; give one picture for each frame")
-            for frame, path in pictures:
+            for frame, path in sorted(pictures):
                 if not (proxy := source.proxy(frame)):
                     raise UsageError(
                         f"{flag} names frame {frame}, and {source.path} has frames "
                         f"{source.frames[0]}-{source.frames[-1]}; choose among them"
                     )
-                picture, clip = (
-                    images.read_upright(path, source.is_mirrored),
-                    engine.clip(source, settings, edits),
-                )
+                picture, grey = images.read_upright(path, source.is_mirrored), source.picture(frame)
                 if clip.is_left_in_color(frame):
                     raise UsageError(f"{flag} names frame {frame}, which is already in color; pass --recolor")
-                shot = clip.shot(frame)
+                if not (shot and shot[0] <= frame <= shot[1]):
+                    shot = clip.shot(frame)
                 try:
                     if flag == "--marks":
-                        edits = keys.add_marks(edits, frame, proxy, picture, source.picture(frame), shot)
+                        edits = keys.add_marks(edits, frame, proxy, picture, grey, shot)
                     else:
                         edits = keys.add_reference(edits, frame, proxy, picture, shot)
                 except InputError as error:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from rehue.batch.backlog import Backlog
-from rehue.batch.memory import release_freed
 from rehue.batch.output import Advance, Output, on_grid
 from rehue.batch.session import Session, span
 from rehue.errors import OutputError
@@ -18,6 +17,7 @@ from rehue.media import codecs, pixels
 from rehue.media.chunks import ChunkWriter
 from rehue.media.join import join
 from rehue.media.source import file_stamp
+from rehue.memory import release_freed
 
 _CHUNK, _STAND_ALONE_CHUNK = 240, 48
 """Each chunk starts with a key frame, which costs nothing where every frame is one."""

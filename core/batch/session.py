@@ -65,6 +65,7 @@ class Session:
 
     def prepare(self, index: int) -> tuple[Frame, Painter, bool]:
         """The source frame, what paints it, and whether it passes through as it is."""
+        self.source.focus = index
         self.clip.automatic.proxy(index)  # While the source still holds the frame.
         # Only `chroma` asks whether to stop, and for any other frame the painter will call it.
         passes = self.clip.passes_through(index) and self.clip.chroma(index) is None
@@ -114,6 +115,7 @@ def open_session(
         spaces.check(source.space)
         if gather:
             order = dataclasses.replace(order, edits=gather(source, engine, order.settings))
+            source.rest()
         last = (order.options.frames or source.frames)[-1]
         clip = engine.clip(source, order.settings, order.edits, last=last, cancelled=cancelled)
         yield Session(order, source, clip)

@@ -67,12 +67,15 @@ class Placer:
 
         is_lost = bool(keys) and not self._at_home(keys[0])
         places = {}
-        for key in sorted(keys, key=lambda key: key.frame):  # A video is slow to read backward.
+        # A video is slow to read backward, so keys come in order, and the way to a key before the key.
+        for key in sorted(keys, key=lambda key: key.frame):
             is_elsewhere = key.shot is not None and not key.shot[0] <= index <= key.shot[1]
             if is_elsewhere and not is_lost and likeness(key) < _WORTH_A_LOOK:
                 continue
+            may_lead_here = not is_elsewhere and (not is_lost or self._at_home(key))
+            place = self._place(key, index) if may_lead_here else None
             if self._at_home(key):
-                places[key.frame] = None if is_elsewhere else self._place(key, index)
+                places[key.frame] = place
             elif key.picture:
                 places[key.frame] = self._stray(key, index, likeness(key))
         if is_lost:  # Frame numbers may then mean nothing, and any key may be the right one.

@@ -205,5 +205,7 @@ def _quality(family: str, wanted: Compression) -> dict[str, str]:
         return {"crf": crf, "preset": wanted.preset, "x265-params": parameters}
     if family == "h264":
         # Without cpu-independent, x264 can encode the same frames differently from one run to the next.
-        return {"crf": crf, "preset": wanted.preset, "x264-params": "stitchable=1:cpu-independent=1"}
+        # The frames that it would queue for a thread of its lookahead cost memory and change no picture.
+        parameters = "stitchable=1:cpu-independent=1:sync-lookahead=0"
+        return {"crf": crf, "preset": wanted.preset, "x264-params": parameters}
     return {"crf": crf} if family == "vp9" else {}

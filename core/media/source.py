@@ -16,7 +16,7 @@ from rehue.errors import InputError
 from rehue.media.frame import Frame
 
 _HELD_BYTES = 1200 * 2**20
-_HELD_FRAMES = 18
+_HELD_FRAMES, _HELD_FAR = 18, 6
 _PROXY_BYTES = 24 * 2**20
 
 
@@ -38,6 +38,8 @@ class FileSource(ABC):
     """Of the first frame."""
 
     def __init__(self, readers: int) -> None:
+        self.focus: int | None = None
+        """The frame that a render is at. Far from it, only proxies are wanted, so few pictures are held."""
         self._held: dict[int, Frame] = {}
         self._proxies = Cache(_PROXY_BYTES)
         self._lock = threading.Lock()
@@ -84,6 +86,9 @@ class FileSource(ABC):
                     self._readers.submit(self._proxy, ahead)
         return self._proxy(index)
 
+    def rest(self) -> None:  # noqa: B027
+        """Give up memory that only quickens reading on from the same place."""
+
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
         self._held.clear()
@@ -111,6 +116,9 @@ class FileSource(ABC):
         room = min(_HELD_FRAMES + 3 * threads.count(), max(_HELD_BYTES // frame.nbytes, 1))
         with self._lock:
             self._held[index] = frame
+            far = [at for at in self._held if self.focus is not None and abs(at - self.focus) >= room]
+            for at in far[: max(len(far) - _HELD_FAR, len(self._held) - room, 0)]:
+                del self._held[at]
             while len(self._held) > room:
                 del self._held[next(iter(self._held))]
         return frame

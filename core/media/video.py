@@ -75,11 +75,16 @@ class VideoSource(FileSource):
     def stamp(self, frames: range) -> object:
         return self._stamp
 
-    def close(self) -> None:
-        super().close()
+    def rest(self) -> None:
+        """A decoder keeps room for as many frames as were ever held at once."""
         with self._decoding:
+            self._held.clear()
             while self._decoders:
                 self._decoders.pop()[1].close()
+
+    def close(self) -> None:
+        super().close()
+        self.rest()
 
     def frame(self, index: int) -> Frame:
         with self._decoding:
