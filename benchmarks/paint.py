@@ -17,6 +17,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from benchmarks.common import film, peak_megabytes
+from rehue.memory import tune_heaps
 from rehue.plugin.paint import app
 from rehue.plugin.paint.window import Window
 
@@ -130,6 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", nargs="?", type=Path, help="A grey clip, in place of the generated one.")
     clip = parser.parse_args().clip
+    tune_heaps()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = folder

@@ -39,8 +39,13 @@ class _Arrival(NamedTuple):
     followed: float
 
 
-_Coming = Callable[[], Layers | None]
-"""Waits for a frame's layers, which are under way in the pool."""
+class _Begun(NamedTuple):
+    """A frame whose nearest keys are being carried in the pool."""
+
+    here: Plate
+    nearest: list[Future[_Arrival] | None]
+    farther: list[tuple[Placed, float]]
+    """With how far each is followed. They must wait, since each depends on what is claimed before it."""
 
 
 class _Total:
@@ -51,8 +56,10 @@ class _Total:
         self._arrivals: list[_Arrival] = []
         self._claims: Floats | None = None
 
-    def add(self, arrival: _Arrival) -> None:
-        self._arrivals.append(arrival)
+    def add(self, carrying: Future[_Arrival] | None) -> None:
+        if carrying is None:
+            return
+        self._arrivals.append(arrival := carrying.result())
         nearness = 1 / (arrival.distance + 0.01) ** 1.5
         if arrival.base is not None:
             self._bases.add(arrival.base, nearness * arrival.followed, arrival.confidence + 0.1)
@@ -97,7 +104,7 @@ class Edited:
             Painter(automatic, cache, quick, poll),
         )
         self._radius = 0 if quick else reach.STEADY_RADIUS
-        self._recent: dict[tuple[int, Box], _Coming] = {}
+        self._recent: dict[tuple[int, Box], _Begun | Layers | None] = {}
         self._latest: tuple[int, Result] | None = None
 
     def frame(self, index: int) -> Result:
@@ -108,27 +115,38 @@ class Edited:
 
     def _frame(self, index: int) -> Result:
         chroma, lightness = self._automatic.chroma(index), self._automatic.proxy(index).lightness
-        if (own := self._layers(index, chroma.box)()) is None:
+        if (own := self._layers(index, chroma.box)) is None:
             return Result(chroma, np.zeros_like(lightness), np.zeros_like(lightness), None)
-        span = self._automatic.footage.span(index, self._radius if own.distance else 0)
-        coming = [self._layers(near, chroma.box) for near in span if near != index]
-        is_playing = self._latest is not None and self._latest[0] == index - 1
-        if is_playing and self._radius and span.stop in self._automatic.footage.span(index, reach.AHEAD):
-            self._layers(span.stop, chroma.box)  # Keeps the other cores busy until it is wanted.
-        neighbors = [layers for wait in coming if (layers := wait())]
+        footage, radius = self._automatic.footage, self._radius if own.distance else 0
+        beside = [near for near in footage.span(index, radius) if near != index]
+        is_playing = self._radius and self._latest and self._latest[0] == index - 1
+        for near in range(index + 1, footage.span(index, reach.AHEAD).stop) if is_playing else ():
+            self._begun(near, chroma.box)
+        neighbors = [layers for near in beside if (layers := self._layers(near, chroma.box))]
         return compose(chroma, lightness, steadied(own, neighbors) if neighbors else own)
 
-    def _layers(self, index: int, box: Box) -> _Coming:
-        recent = self._recent
-        layers = recent[index, box] if (index, box) in recent else self._blended(index, box)
-        # Replaced whole, so that other threads need no lock.
-        kept = {name: value for name, value in recent.items() if abs(name[0] - index) <= 2 * self._radius}
-        self._recent = kept | {(index, box): layers}
+    def _layers(self, index: int, box: Box) -> Layers | None:
+        layers = self._begun(index, box)
+        if isinstance(layers, _Begun):
+            self._remember(index, box, layers := self._finish(index, layers))
         return layers
 
-    def _blended(self, index: int, box: Box) -> _Coming:
+    def _begun(self, index: int, box: Box) -> _Begun | Layers | None:
+        recent = self._recent
+        if (index, box) in recent:
+            return recent[index, box]
+        self._remember(index, box, begun := self._begin(index, box))
+        return begun
+
+    def _remember(self, index: int, box: Box, layers: _Begun | Layers | None) -> None:
+        span = self._radius and self._radius + reach.AHEAD
+        # Replaced whole, so that other threads need no lock.
+        kept = {name: value for name, value in self._recent.items() if abs(name[0] - index) <= span}
+        self._recent = kept | {(index, box): layers}
+
+    def _begin(self, index: int, box: Box) -> _Begun | None:
         if not (places := self._placer.placed(index)):
-            return lambda: None
+            return None
         proxy = self._automatic.proxy(index)
         here = make_plate(proxy.lightness, self._features.usual(proxy, box))
         places = self._belonging(places, here)
@@ -137,23 +155,20 @@ class Edited:
         nearest = [
             self._started(place, index, here, followed, 1) for place, followed in shares if followed >= 0.5
         ]
-        farther = shares[len(nearest) :]
+        return _Begun(here, nearest, shares[len(nearest) :])
 
-        @functools.cache
-        def finish() -> Layers | None:
-            total = _Total(here)
-            for carrying in filter(None, nearest):
-                total.add(carrying.result())
-            for place, followed in farther:  # Each of these depends on what is claimed so far.
-                self._poll()
-                wanted = 2 * followed
-                if place.key.strokes or place.key.marks:
-                    wanted = max(wanted, total.unmet(self._painter.subjects(place.key, place.picture)))
-                if wanted and (last := self._started(place, index, here, followed, wanted)):
-                    total.add(last.result())
-            return total.layers()
-
-        return finish
+    def _finish(self, index: int, begun: _Begun) -> Layers | None:
+        total = _Total(begun.here)
+        for carrying in begun.nearest:
+            total.add(carrying)
+        for place, followed in begun.farther:
+            self._poll()
+            wanted = 2 * followed
+            if place.key.strokes or place.key.marks:
+                wanted = max(wanted, total.unmet(self._painter.subjects(place.key, place.picture)))
+            if wanted:
+                total.add(self._started(place, index, begun.here, followed, wanted))
+        return total.layers()
 
     def _belonging(self, places: list[Placed], here: Plate) -> list[Placed]:
         """Without other scenes' keys among the nearest, where they would crowd out this shot's own."""

@@ -38,8 +38,8 @@ class FileSource(ABC):
     """Of the first frame."""
 
     def __init__(self, readers: int) -> None:
-        self.focus: int | None = None
-        """The frame that a render is at. Far from it, only proxies are wanted, so few pictures are held."""
+        self.focus: float | None = None
+        """The frame that is being painted. Far from it, only proxies are wanted, so few pictures are held."""
         self._held: dict[int, Frame] = {}
         self._proxies = Cache(_PROXY_BYTES)
         self._lock = threading.Lock()

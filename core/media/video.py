@@ -76,7 +76,6 @@ class VideoSource(FileSource):
         return self._stamp
 
     def rest(self) -> None:
-        """A decoder keeps room for as many frames as were ever held at once."""
         with self._decoding:
             self._held.clear()
             while self._decoders:
@@ -114,11 +113,16 @@ class VideoSource(FileSource):
                     self._decoders.append((index + 1, decoder))
                     if len(self._decoders) > _MOST_DECODERS:
                         self._decoders.pop(0)[1].close()
-                    return pixels.to_frame(decoded, self.space)
+                    return self._detached(decoded)
                 if number >= index - kept_behind and number not in self._held and not decoded.is_corrupt:
-                    self._hold(number, pixels.to_frame(decoded, self.space))
+                    self._hold(number, self._detached(decoded))
         decoder.close()
         raise damaged(self.path, f"frame {index} does not decode")
+
+    def _detached(self, decoded: Any) -> Frame:
+        """A decoder keeps room for as many of its frames as were ever held at once."""
+        decoded.make_writable()
+        return pixels.to_frame(decoded, self.space)
 
     def _frames_from(self, index: int) -> Decoder:
         """Numbered frames from `index` or before. Some formats seek too far, and then get a longer run-up."""

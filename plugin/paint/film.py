@@ -1,12 +1,14 @@
 """The open film: its source, the engine, and the frames that they make for the viewer."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from rehue.cache import Cache
 from rehue.color import spaces
+from rehue.color.picture import Picture
 from rehue.color.proxy import Proxy
 from rehue.edits import keys
 from rehue.edits.document import Edits, Shot, Stroke
@@ -14,12 +16,11 @@ from rehue.engine import Clip, Engine
 from rehue.errors import InputError
 from rehue.media import open_source
 from rehue.media.names import Pattern
-from rehue.plugin.paint.images import Image, display
+from rehue.plugin.paint.images import Image, PackedImage, display
 from rehue.settings import Settings
 
 MAX_FRAMES = 2_000_000
-_ENGINE_BYTES = 512 * 2**20
-_PROXY_BYTES = 160 * 2**20
+_ENGINE_BYTES, _PROXY_BYTES = 128 * 2**20, 80 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,10 @@ class Shown:
     @property
     def nbytes(self) -> int:
         return self.proxy.nbytes + self.image.nbytes + (self.before.nbytes if self.before else 0)
+
+    def packed(self) -> "Shown":
+        before = PackedImage(self.before) if self.before else None
+        return dataclasses.replace(self, image=PackedImage(self.image), before=before)
 
 
 class Film:
@@ -77,13 +82,13 @@ class Film:
 
     def grey(self, frame: int) -> Shown:
         """The source alone, which is ready long before a far frame's color."""
-        image = display(self.source.picture(frame), self.source.turns)
+        image = display(self._picture(frame), self.source.turns)
         proxy = self.proxy(frame)
         assert proxy  # Or there would have been no picture.
         return Shown(frame, proxy, image)
 
     def show(self, clip: Clip, frame: int, view: str) -> Shown:
-        picture, turns, proxy = self.source.picture(frame), self.source.turns, self.proxy(frame)
+        picture, turns, proxy = self._picture(frame), self.source.turns, self.proxy(frame)
         assert proxy
         # The viewer makes the split itself, so that dragging it costs no render.
         rendered = "result" if view == "split" else view
@@ -100,6 +105,10 @@ class Film:
 
     def rehearse(self, edits: Edits, shown: Shown, cancelled: Callable[[], bool]) -> None:
         """Solve a throwaway stroke, which leaves in the cache all that a real one shares with it."""
-        self.source.picture(shown.frame)  # Background work may have pushed it out, and a seek is slow.
+        self._picture(shown.frame)  # Background work may have pushed it out, and a seek is slow.
         edits = keys.add_stroke(edits, shown.frame, shown.proxy, Stroke(((0.5, 0.5),)))
         self.clip(edits, cancelled, quick=True).chroma(shown.frame)
+
+    def _picture(self, frame: int) -> Picture:
+        self.source.focus = frame
+        return self.source.picture(frame)

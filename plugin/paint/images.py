@@ -1,5 +1,6 @@
 """The engine's pictures as Qt shows them: upright, 8-bit sRGB."""
 
+import functools
 from collections.abc import Callable
 
 import cv2
@@ -17,7 +18,7 @@ from rehue.edits.embedded import MAX_SIDE
 from rehue.settings import Settings
 
 THUMBNAIL_HEIGHT = 48
-_SMALLEST_LEVEL = 1280
+_SMALLEST_LEVEL, _LARGEST_PACKED = 1280, 2048
 _PICKED_SIDE = 5
 
 
@@ -25,10 +26,12 @@ class Image:
     """A picture and its halvings, since Qt's quick scaling turns grain into patterns below half size."""
 
     def __init__(self, rgb: Array) -> None:
-        self._levels = [cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA)]
-        while max((last := self._levels[-1]).shape) > _SMALLEST_LEVEL and min(last.shape[:2]) > 1:
-            self._levels.append(cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-        self.nbytes = sum(level.nbytes for level in self._levels)
+        self._halvings = _halvings(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA))
+        self.nbytes = sum(level.nbytes for level in self._halvings)
+
+    @property
+    def _levels(self) -> list[Array]:
+        return self._halvings
 
     @property
     def rgb(self) -> Array:
@@ -52,6 +55,33 @@ class Image:
         )
         patch = full.copy(QRect(x, y, _PICKED_SIDE, _PICKED_SIDE).intersected(full.rect()))
         return patch.scaled(1, 1, mode=Qt.TransformationMode.SmoothTransformation).pixelColor(0, 0).name()
+
+
+class PackedImage(Image):
+    """Nearly the same in a twentieth of the memory, for playback."""
+
+    def __init__(self, image: Image) -> None:
+        level = next((one for one in image._levels if max(one.shape) <= _LARGEST_PACKED), image._levels[-1])
+        full_chroma = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+        self._content = cv2.imencode(".jpg", level, [cv2.IMWRITE_JPEG_QUALITY, 92, *full_chroma])[1].tobytes()
+        self.nbytes = len(self._content)
+
+    @property
+    def _levels(self) -> list[Array]:
+        return _unpacked(self._content)
+
+
+@functools.lru_cache(2)
+def _unpacked(content: bytes) -> list[Array]:
+    bgr = np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR))
+    return _halvings(cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA))
+
+
+def _halvings(bgra: Array) -> list[Array]:
+    levels = [bgra]
+    while max((last := levels[-1]).shape) > _SMALLEST_LEVEL and min(last.shape[:2]) > 1:
+        levels.append(cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return levels
 
 
 def display(picture: Picture, turns: int = 0, fill: Callable[[RgbPicture], object] | None = None) -> Image:

@@ -1,10 +1,11 @@
 """Deciding what to render next: the pen's frame, then the playhead's, then the nearest others."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,8 +16,7 @@ from rehue.plugin.paint.film import Film, Shown
 from rehue.plugin.paint.lane import Lane, describe
 from rehue.plugin.paint.survey import Survey
 
-_HELD_BYTES = 640 * 2**20
-_MOST_HELD = 240
+_REEL_BYTES = 80 * 2**20
 _NEIGHBORS = 6
 
 
@@ -25,6 +25,10 @@ class _Held(NamedTuple):
     version: int
     """Of the edits and the view that it shows. The bare source has -1."""
     is_exact: bool
+
+
+_Rendered = tuple[Shown, Shown] | float | None
+"""A frame and its packed copy, or only its confidence."""
 
 
 class Previews(QObject):
@@ -42,8 +46,10 @@ class Previews(QObject):
         self.unmeasured = np.zeros(len(film.frames), bool)
         self._film, self._survey, self._edits, self._version = film, survey, Edits(), 0
         self._held: dict[int, _Held] = {}
+        self._reel: dict[int, Shown] = {}
+        """Packed frames of this version. They stand in during playback, and until the exact one comes."""
         self._failures: dict[int, str] = {}
-        self._room = 1
+        self._reel_room = 2
         self._rough, self._exact = Lane("rough"), Lane("exact")
         self._exact_frame: int | None = None
         self._clip: Clip | None = None
@@ -54,7 +60,10 @@ class Previews(QObject):
     @property
     def shown(self) -> Shown | None:
         """The best there is of the playhead's frame."""
-        return held.shown if (held := self._held.get(self.frame)) else None
+        held = self._held.get(self.frame)
+        if held and self.is_exact(self.frame):
+            return held.shown
+        return self._reel.get(self.frame, held.shown if held else None)
 
     @property
     def failure(self) -> str | None:
@@ -63,7 +72,8 @@ class Previews(QObject):
     @property
     def is_current(self) -> bool:
         """Whether `shown` has every edit in it, if only roughly."""
-        return (held := self._held.get(self.frame)) is not None and held.version == self._version
+        held = self._held.get(self.frame)
+        return self.frame in self._reel or (held is not None and held.version == self._version)
 
     @property
     def is_idle(self) -> bool:
@@ -74,7 +84,9 @@ class Previews(QObject):
         return (held := self._held.get(frame)) is not None and held.is_exact and held.version == self._version
 
     def is_settled(self, frame: int) -> bool:
-        return self.is_exact(frame) or frame in self._failures
+        """Whether nothing better will come, while playback goes on or stays stopped."""
+        is_playable = frame in self._reel and self.upcoming() is not None
+        return is_playable or self.is_exact(frame) or frame in self._failures
 
     def go_to(self, frame: int) -> None:
         self.frame = self._survey.playhead = frame
@@ -140,6 +152,7 @@ class Previews(QObject):
     def _outdate(self) -> None:
         self._version += 1
         self._failures.clear()
+        self._reel.clear()
         self._rough.cancel()
         if self._exact_frame != self.frame:
             self._exact.cancel()
@@ -190,10 +203,13 @@ class Previews(QObject):
             return
         (frame, wants_picture), edits, view, version = choice, self._edits, self.view, self._version
 
-        def work() -> Shown | float | None:
+        def work() -> _Rendered:
             if self._clip is None or self._clip.edits != edits:
                 self._clip = self._film.clip(edits, self._exact.is_cancelled)
-            return self._film.show(self._clip, frame, view) if wants_picture else self._clip.confidence(frame)
+            if not wants_picture:
+                return self._clip.confidence(frame)
+            shown = self._film.show(self._clip, frame, view)
+            return shown, shown.packed()
 
         self._exact_frame = frame
         self._exact.start(work, lambda done: self._take_exact(done, frame, version))
@@ -203,9 +219,9 @@ class Previews(QObject):
         if not self.is_settled(self.frame):
             return self.frame, True
         upcoming = self.upcoming()
-        wanted = zip(range(self._room - 1), upcoming or self._neighbors(), strict=False)
-        if (frame := next((frame for _, frame in wanted if not self.is_settled(frame)), None)) is not None:
-            return frame, True
+        for frame in self._wanted(self._reel_room):
+            if frame not in self._reel and not self.is_settled(frame):
+                return frame, True
         waiting = np.flatnonzero(self.unmeasured) + self._film.frames[0]
         if upcoming or not len(waiting):
             return None
@@ -213,29 +229,30 @@ class Previews(QObject):
         own = waiting[(waiting >= first) & (waiting <= last)]
         waiting = own if len(own) else waiting
         frame = int(waiting[np.abs(waiting - self.frame).argmin()])
-        return frame, abs(frame - self.frame) < self._room // 2 or self._survey.wants_thumbnail(frame)
+        return frame, abs(frame - self.frame) < self._reel_room // 2 or self._survey.wants_thumbnail(frame)
 
-    def _neighbors(self) -> Iterator[int]:
+    def _wanted(self, room: int) -> Iterator[int]:
+        """The frames most likely to be shown next, as many as fit beside the playhead's."""
         near = (self.frame + way * step for step in range(1, _NEIGHBORS + 1) for way in (1, -1))
-        return (frame for frame in near if frame in self._film.frames)
+        neighbors = (frame for frame in near if frame in self._film.frames)
+        return itertools.islice(self.upcoming() or neighbors, room - 1)
 
-    def _take_exact(self, done: Future[Shown | float | None], frame: int, version: int) -> None:
+    def _take_exact(self, done: Future[_Rendered], frame: int, version: int) -> None:
         self._exact_frame, at = None, frame - self._film.frames[0]
         if self._succeeded(done, frame):
             result = done.result()
-            if isinstance(result, Shown):
-                self._hold(_Held(result, version, is_exact=True))
-                is_result = version == self._version and self.view in ("result", "split", "strokes")
-                if is_result and self._survey.wants_thumbnail(frame):
-                    self._survey.set_thumbnail(frame, result.image.thumbnail())
+            if isinstance(result, tuple):
+                self._hold(_Held(result[0], version, is_exact=True))
+                if version == self._version:
+                    self._keep(*result)
             if version == self._version:
-                score = result.confidence if isinstance(result, Shown) else result
+                score = result[0].confidence if isinstance(result, tuple) else result
                 self.scores[at], self.unmeasured[at] = np.nan if score is None else score, False
         elif frame in self._failures:
             self.unmeasured[at] = False
         self.advance()
 
-    def _succeeded(self, done: Future[Shown] | Future[Shown | float | None], frame: int) -> bool:
+    def _succeeded(self, done: Future[Shown] | Future[_Rendered], frame: int) -> bool:
         error = done.exception()
         if error and not isinstance(error, Cancelled):
             self._failures[frame] = describe(error)
@@ -246,11 +263,17 @@ class Previews(QObject):
         if (old := self._held.get(frame)) and (old.version, old.is_exact) > (new.version, new.is_exact):
             return
         self._held[frame] = new
-        if new.is_exact:
-            self._room = min(max(_HELD_BYTES // new.shown.nbytes, 1), _MOST_HELD)
-        if len(self._held) > self._room + 1:
-            upcoming = self.upcoming() or self._neighbors()
-            wanted = {self.frame, *(at for _, at in zip(range(self._room - 1), upcoming, strict=False))}
-            spare = sorted(self._held.keys() - wanted, key=lambda at: -abs(at - self.frame))
-            for at in spare[: len(self._held) - self._room - 1]:
-                del self._held[at]
+        self._trim(self._held, 1)
+
+    def _keep(self, shown: Shown, packed: Shown) -> None:
+        self._reel[shown.frame] = packed
+        self._reel_room = max(_REEL_BYTES // max(one.nbytes for one in self._reel.values()), 2)
+        self._trim(self._reel, self._reel_room)
+        if self.view in ("result", "split", "strokes") and self._survey.wants_thumbnail(shown.frame):
+            self._survey.set_thumbnail(shown.frame, shown.image.thumbnail())
+
+    def _trim(self, frames: dict[int, Any], room: int) -> None:
+        if (excess := len(frames) - room - 1) > 0:
+            spare = frames.keys() - {self.frame, *self._wanted(room)}
+            for at in sorted(spare, key=lambda at: -abs(at - self.frame))[:excess]:
+                del frames[at]

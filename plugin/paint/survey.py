@@ -1,6 +1,7 @@
 """The film's cuts and thumbnails, found in the background from the playhead outward."""
 
 import bisect
+import math
 import threading
 from concurrent.futures import Future
 
@@ -96,6 +97,8 @@ class Survey(QObject):
         """The playhead's own shot first. Then onward, because a video is slow to read backward."""
         unread, here = np.flatnonzero(self._unread), self._block(self.playhead)
         if not len(unread):
+            if self._source:
+                self._source.rest()
             return
         first, last = map(self._block, self.around(self.playhead))
         own = unread[(unread >= first) & (unread <= last)]
@@ -110,6 +113,7 @@ class Survey(QObject):
         # A source of its own, so that the viewer's decoders stay where they are.
         film = self._film
         self._source = self._source or open_source(film.path, film.settings.colorspace, film.given_rate)
+        self._source.focus = math.inf
         footage, cuts, thumbnails = Footage(self._source), [], {}
         for frame in frames:
             self.may_run.wait()
