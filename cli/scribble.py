@@ -47,7 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
     from rehue.settings import Settings
 
     check_new(arguments.output, arguments.overwrite, (arguments.grey, arguments.marks))
-    frame, header = images.read_frame(arguments.grey, "auto"), images.read_header(arguments.grey)
+    frame = images.read_frame(arguments.grey, "auto")
+    header: images.Header = frame.original
     marks, suffix = images.read_upright(arguments.marks, header.is_mirrored), arguments.output.suffix
 
     def painter(source: "Picture", out: "Picture") -> None:

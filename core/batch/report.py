@@ -18,6 +18,9 @@ from rehue.files import write_bytes
 _LOW_CONFIDENCE = 0.5
 _SIZE = (96, 128)
 
+Records = dict[str, dict[range, dict[str, Any]]]
+"""For each output, its shots by their frames."""
+
 
 @dataclass
 class _Shot:
@@ -43,8 +46,9 @@ class _Shot:
 class Watcher:
     """Measures the frames of one render as they go by."""
 
-    def __init__(self, session: Session, entries: list[dict[str, Any]]) -> None:
+    def __init__(self, session: Session, entries: list[dict[str, Any]], earlier: Records) -> None:
         self._session, self._entries = session, entries
+        self._earlier = earlier.get(str(session.order.job.output), {})
         self._shots: list[_Shot] = []
         self._before: tuple[Array, Floats] | None = None
 
@@ -72,6 +76,7 @@ class Watcher:
     def finish(self, rendered: int) -> None:
         session = self._session
         model = session.clip.automatic.model
+        shots = [shot.describe() for shot in self._shots] + self._still_true(rendered)
         self._entries.append(
             {
                 "input": str(session.source.path),
@@ -83,18 +88,31 @@ class Watcher:
                 "device": model.device,
                 "settings": dataclasses.asdict(session.order.settings) | {"colorspace": session.source.space},
                 "keys": [key.frame for key in session.order.edits.keys],
-                "shots": [shot.describe() for shot in self._shots],
+                "shots": sorted(shots, key=lambda shot: shot["first"]),
             }
         )
 
+    def _still_true(self, rendered: int) -> list[dict[str, Any]]:
+        """The earlier records of shots in which nothing was rendered again."""
+        seen = {index for shot in self._shots for index in range(shot.first, shot.last + 1)}
+        if len(seen) < rendered:  # A cluster rendered frames that nobody here saw.
+            return []
+        frames = self._session.frames
+        return [
+            shot
+            for span, shot in self._earlier.items()
+            if span.start in frames and span.stop - 1 in frames and seen.isdisjoint(span)
+        ]
+
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, earlier: Records) -> None:
+        self._earlier = earlier
         self._renders: list[dict[str, Any]] = []
         self._failures: list[dict[str, Any]] = []
 
     def watch(self, session: Session) -> Watcher:
-        watcher = Watcher(session, self._renders)
+        watcher = Watcher(session, self._renders, self._earlier)
         session.watch = watcher.see
         return watcher
 
@@ -107,13 +125,17 @@ class Report:
         write_bytes(path, json.dumps(content, indent=1).encode())
 
 
-def is_report(path: Path) -> bool:
-    """Whether `path` is what `Report.save` writes, which a resumed render may replace."""
+def read_records(path: Path) -> Records | None:
+    """The shots of an earlier report, which a resumed render may replace, or None if `path` is no report."""
     try:
         content = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return False
-    return isinstance(content, dict) and {"rehue", "renders"} <= content.keys()
+        records = {
+            entry["output"]: {range(shot["first"], shot["last"] + 1): shot for shot in entry["shots"]}
+            for entry in content["renders"]
+        }
+    except (OSError, ValueError, RecursionError, LookupError, TypeError):
+        return None
+    return records if "rehue" in content else None
 
 
 def _change(now: tuple[Array, Floats], before: tuple[Array, Floats]) -> float:

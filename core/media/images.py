@@ -144,8 +144,9 @@ def read_still(path: str | Path, colorspace: str = "auto") -> RgbPicture:
 
 def read_upright(path: Path, mirrored: bool = False) -> RgbPicture:
     """The picture as a viewer shows it, or `mirrored` to match the proxy of a source that viewers mirror."""
-    header = read_header(path)
-    return _turned(read_still(path), header.turns, header.is_mirrored != mirrored)
+    frame = read_frame(path, "auto")
+    assert isinstance(frame.picture, RgbPicture)
+    return _turned(frame.picture, frame.original.turns, frame.original.is_mirrored != mirrored)
 
 
 def _turned(picture: RgbPicture, turns: int, mirrored: bool) -> RgbPicture:

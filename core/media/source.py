@@ -117,10 +117,9 @@ class FileSource(ABC):
         with self._lock:
             self._held[index] = frame
             far = [at for at in self._held if self.focus is not None and abs(at - self.focus) >= room]
-            for at in far[: max(len(far) - _HELD_FAR, len(self._held) - room, 0)]:
+            near = [at for at in self._held if at not in far]
+            for at in far[: -min(room, _HELD_FAR)] + near[:-room]:
                 del self._held[at]
-            while len(self._held) > room:
-                del self._held[next(iter(self._held))]
         return frame
 
 

@@ -13,8 +13,16 @@ from rehue import Settings
 from rehue.batch import render
 from rehue.batch.jobs import plan_one
 from rehue.batch.session import Order, open_session
-from rehue.edits.document import Edits, Key, Stroke
+from rehue.edits.document import Edits, Key, Shot, Stroke
 from rehue.engine import Cancelled
+
+CONFIG = """ocio_profile_version: 2
+roles: {default: linear, scene_linear: linear, aces_interchange: linear}
+displays: {plain: [!<View> {name: raw, colorspace: linear}]}
+colorspaces:
+  - !<ColorSpace> {name: linear}
+  - !<ColorSpace> {name: camera, to_scene_reference: !<ExponentTransform> {value: GAMMA}}
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -169,6 +177,25 @@ def test_resuming_replaces_a_report_but_no_other_file(tmp_path, capfd):
     assert json.loads((tmp_path / "r.json").read_text())["renders"][0]["rendered"] == 0
 
 
+def test_a_resumed_report_keeps_the_records_of_untouched_shots(tmp_path):
+    def report(*words):
+        colorize("in", "-o", "out", "--resume", "--report", "r.json", *words)
+        (entry,) = json.loads((tmp_path / "r.json").read_text())["renders"]
+        return entry["rendered"], entry["shots"]
+
+    sequence(tmp_path / "in", footage.grey_pan("astronaut", 3) + footage.grey_pan("coffee", 3), first=0)
+    _, (first, second) = report()
+    assert report() == (0, [first, second])
+    Edits(shots=(Shot(3, 5, bypass=True),)).save(tmp_path / "e.json")
+    rendered, (kept, renewed) = report("--edits", "e.json")
+    assert (rendered, kept, renewed["frames_passed_through"], second["frames_passed_through"]) == (
+        3,
+        first,
+        3,
+        0,
+    )
+
+
 def test_a_broken_frame_beyond_a_ranges_reach_does_no_harm(tmp_path):
     sequence(tmp_path / "in", greys(16), first=0)
     os.truncate("in/0013.png", 200)
@@ -196,6 +223,27 @@ def test_a_cut_far_along_the_way_to_a_key_makes_a_frame_stale(tmp_path):
             return session.fingerprint(range(200, 201))
 
     assert fingerprint((150, True)) != fingerprint() == fingerprint((250, True))
+
+
+def test_a_changed_color_config_makes_a_frame_stale(tmp_path, monkeypatch):
+    def fingerprint(name, gamma):
+        (tmp_path / name).write_text(CONFIG.replace("GAMMA", str(gamma)))
+        monkeypatch.setenv("OCIO", str(tmp_path / name))
+        order = Order(plan_one(tmp_path / "a.mkv", "b.mkv"), Settings(colorspace="camera"))
+        with open_session(order) as session:
+            return session.fingerprint(range(1))
+
+    assert fingerprint("a.ocio", 2.2) == fingerprint("b.ocio", 2.2) != fingerprint("c.ocio", 2.6)
+
+
+def test_a_render_with_a_far_key_holds_few_of_the_frames_on_the_way(tmp_path):
+    film(tmp_path / "long.mp4", frames=greys(1) * 90)
+    edits = Edits((Key(80, strokes=(Stroke(((0.5, 0.5),)),)),))
+    with open_session(Order(plan_one(tmp_path / "long.mp4", "b.mkv"), Settings(), edits)) as session:
+        frame, painter, _ = session.prepare(0)
+        painter(frame.picture, frame.picture.blank())
+        assert 0 < sum(index > 60 for index in session.source._held) <= 6
+        assert {1, 2, 3} <= session.source._held.keys()
 
 
 def test_a_cancelled_render_leaves_nothing(tmp_path):

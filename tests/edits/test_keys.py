@@ -2,7 +2,9 @@
 
 import dataclasses
 import functools
+import gc
 import random
+import weakref
 from unittest import mock
 
 import cv2
@@ -205,6 +207,31 @@ def test_any_order_and_any_cache_give_the_same_pixels(engine, source, green):
         assert np.array_equal(
             rendered(small, source, Edits.from_json(edits.to_json()), index), forward[index]
         )
+
+
+def test_playback_works_ahead_only_on_frames_that_it_has_asked_for(engine):
+    source = footage.Frames([scene(0)] * 160)
+    edits = drawn(source, (0, stroke(0)), (140, stroke(0, BLUE)))
+    edits = Edits(
+        tuple(dataclasses.replace(key, frame=key.frame + at) for at in range(5) for key in edits.keys)
+    )
+    clip = engine.clip(source, DRAFT, edits, read_ahead=False)
+    for index in range(38, 43):  # The fifth key ahead comes within reach.
+        source.read.clear()
+        clip.chroma(index)
+        assert source.read <= {frame for span in clip.frames_needed(index) for frame in span}
+
+
+def test_a_dropped_clip_frees_its_frames_without_a_collection(engine, source, green):
+    gc.disable()
+    try:
+        clip = engine.clip(source, DRAFT, green)
+        clip.chroma(7), clip.chroma(8)
+        remembered = weakref.ref(clip._edited)
+        del clip
+        assert remembered() is None
+    finally:
+        gc.enable()
 
 
 def test_a_changed_stroke_is_not_tracked_again(engine, source, green, monkeypatch):

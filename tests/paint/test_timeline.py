@@ -62,6 +62,25 @@ def test_playback_shows_every_frame_in_color_and_stops_at_the_end(open_window, s
     assert user.editor.transport.speed == 1
 
 
+def test_a_loop_plays_from_memory_and_a_stop_shows_the_exact_frame(open_window, sequence, monkeypatch):
+    user = open_window(sequence)
+    played = []
+    user.previews.changed.connect(lambda: played.append((user.editor.frame, user.previews.shown)))
+    user.press("O", "L")
+    until(lambda: user.frame == 102)
+    with monkeypatch.context() as patch:
+        patch.setattr(user.editor.film, "show", None)
+        played.clear()
+        until(lambda: {frame for frame, _ in played} == set(range(101, 107)))
+        assert not user.previews.failure
+    looped = min((shown for _, shown in played), key=lambda shown: shown.nbytes)
+    user.press("K")
+    user.scrub(looped.frame)
+    exact = user.picture()
+    assert looped.image.nbytes < exact.nbytes / 2
+    assert 0 < np.abs(looped.image.rgb.astype(int) - exact).mean() < 3
+
+
 def test_cuts_are_found_added_and_removed(open_window, sequence):
     user = open_window(sequence)
     survey = user.editor.survey
