@@ -8,7 +8,7 @@ from pathlib import Path
 from rehue import threads
 from rehue.batch.jobs import Job, job_for, plan
 from rehue.batch.progress import DISPLAYS
-from rehue.batch.report import Report, read_records
+from rehue.batch.report import Report, read_entries
 from rehue.batch.runner import Runner, Stopped, stopping_on_sigterm
 from rehue.cli.arguments import positive
 from rehue.cli.render_flags import add_render_flags, read_corrections, read_options
@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
                     raise UsageError(
                         f"a report is JSON, and {arguments.report} is not; end its name in .json"
                     )
-                earlier = read_records(arguments.report) if options.resume else None
+                earlier = read_entries(arguments.report) if options.resume else None
                 check_new(arguments.report, options.overwrite or earlier is not None, corrections.files())
                 runner.report = Report(earlier or {})
                 stack.callback(runner.report.save, arguments.report)

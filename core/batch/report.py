@@ -18,8 +18,7 @@ from rehue.files import write_bytes
 _LOW_CONFIDENCE = 0.5
 _SIZE = (96, 128)
 
-Records = dict[str, dict[range, dict[str, Any]]]
-"""For each output, its shots by their frames."""
+Entry = dict[str, Any]
 
 
 @dataclass
@@ -31,7 +30,7 @@ class _Shot:
     lowest: tuple[float, int] | None = None
     low: list[list[int]] = field(default_factory=list)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Entry:
         return {
             "first": self.first,
             "last": self.last,
@@ -46,9 +45,9 @@ class _Shot:
 class Watcher:
     """Measures the frames of one render as they go by."""
 
-    def __init__(self, session: Session, entries: list[dict[str, Any]], earlier: Records) -> None:
-        self._session, self._entries = session, entries
-        self._earlier = earlier.get(str(session.order.job.output), {})
+    def __init__(self, session: Session, entries: dict[str, Entry]) -> None:
+        self._session, self._entries, self._output = session, entries, str(session.order.job.output)
+        self._earlier: list[Entry] = entries[self._output]["shots"] if self._output in entries else []
         self._shots: list[_Shot] = []
         self._before: tuple[Array, Floats] | None = None
 
@@ -76,43 +75,45 @@ class Watcher:
     def finish(self, rendered: int) -> None:
         session = self._session
         model = session.clip.automatic.model
-        shots = [shot.describe() for shot in self._shots] + self._still_true(rendered)
-        self._entries.append(
-            {
-                "input": str(session.source.path),
-                "output": str(session.order.job.output),
-                "first": session.frames[0],
-                "last": session.frames[-1],
-                "rendered": rendered,
-                "model_sha256": model.sha256,
-                "device": model.device,
-                "settings": dataclasses.asdict(session.order.settings) | {"colorspace": session.source.space},
-                "keys": [key.frame for key in session.order.edits.keys],
-                "shots": sorted(shots, key=lambda shot: shot["first"]),
-            }
-        )
+        self._entries[self._output] = {
+            "input": str(session.source.path),
+            "output": self._output,
+            "first": session.frames[0],
+            "last": session.frames[-1],
+            "rendered": rendered,
+            "model_sha256": model.sha256,
+            "device": model.device,
+            "settings": dataclasses.asdict(session.order.settings) | {"colorspace": session.source.space},
+            "keys": [key.frame for key in session.order.edits.keys],
+            "shots": self._records(),
+        }
 
-    def _still_true(self, rendered: int) -> list[dict[str, Any]]:
-        """The earlier records of shots in which nothing was rendered again."""
-        seen = {index for shot in self._shots for index in range(shot.first, shot.last + 1)}
-        if len(seen) < rendered:  # A cluster rendered frames that nobody here saw.
-            return []
-        frames = self._session.frames
-        return [
-            shot
-            for span, shot in self._earlier.items()
-            if span.start in frames and span.stop - 1 in frames and seen.isdisjoint(span)
-        ]
+    def _records(self) -> list[Entry]:
+        """With the earlier report's that are still true, and without those that a longer one covers."""
+        session = self._session
+        records = {
+            _frames(shot): shot
+            for shot in self._earlier
+            if shot["first"] in session.source.frames and shot["last"] in session.source.frames
+            if shot["made_from"] == session.fingerprint(_frames(shot))
+        }
+        for shot in (shot.describe() for shot in self._shots):
+            records[_frames(shot)] = shot | {"made_from": session.fingerprint(_frames(shot))}
+        kept: list[Entry] = []
+        for frames in sorted(records, key=lambda frames: (frames.start, -frames.stop)):
+            if not kept or frames[-1] > kept[-1]["last"]:
+                kept.append(records[frames])
+        return kept
 
 
 class Report:
-    def __init__(self, earlier: Records) -> None:
-        self._earlier = earlier
-        self._renders: list[dict[str, Any]] = []
-        self._failures: list[dict[str, Any]] = []
+    def __init__(self, earlier: dict[str, Entry]) -> None:
+        """An output's `earlier` entry stands until a render of it finishes."""
+        self._renders = earlier
+        self._failures: list[Entry] = []
 
     def watch(self, session: Session) -> Watcher:
-        watcher = Watcher(session, self._renders, self._earlier)
+        watcher = Watcher(session, self._renders)
         session.watch = watcher.see
         return watcher
 
@@ -120,22 +121,27 @@ class Report:
         self._failures.append({"input": input and str(input), "error": str(error)})
 
     def save(self, path: Path) -> None:
-        renders = sorted(self._renders, key=lambda entry: entry["input"])
+        renders = sorted(self._renders.values(), key=lambda entry: entry["input"])
         content = {"rehue": version(), "renders": renders, "failures": self._failures}
         write_bytes(path, json.dumps(content, indent=1).encode())
 
 
-def read_records(path: Path) -> Records | None:
-    """The shots of an earlier report, which a resumed render may replace, or None if `path` is no report."""
+def read_entries(path: Path) -> dict[str, Entry] | None:
+    """An earlier report's entries by their outputs, or None if `path` is no report and must be left alone."""
     try:
         content = json.loads(path.read_bytes())
-        records = {
-            entry["output"]: {range(shot["first"], shot["last"] + 1): shot for shot in entry["shots"]}
+        is_sound = "rehue" in content and all(
+            isinstance(entry["input"], str)
+            and all(_frames(shot) and shot["made_from"] for shot in entry["shots"])
             for entry in content["renders"]
-        }
+        )
+        return {entry["output"]: entry for entry in content["renders"]} if is_sound else None
     except (OSError, ValueError, RecursionError, LookupError, TypeError):
         return None
-    return records if "rehue" in content else None
+
+
+def _frames(shot: Entry) -> range:
+    return range(shot["first"], shot["last"] + 1)
 
 
 def _change(now: tuple[Array, Floats], before: tuple[Array, Floats]) -> float:

@@ -128,7 +128,12 @@ class Edited:
     def _layers(self, index: int, box: Box) -> Layers | None:
         layers = self._begun(index, box)
         if isinstance(layers, _Begun):
-            self._remember(index, box, layers := self._finish(index, layers))
+            try:
+                layers = self._finish(index, layers)
+            except BaseException:
+                self._recent = {}  # Or work that failed in the pool would never be tried again.
+                raise
+            self._remember(index, box, layers)
         return layers
 
     def _begun(self, index: int, box: Box) -> _Begun | Layers | None:

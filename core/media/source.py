@@ -118,7 +118,7 @@ class FileSource(ABC):
             self._held[index] = frame
             far = [at for at in self._held if self.focus is not None and abs(at - self.focus) >= room]
             near = [at for at in self._held if at not in far]
-            for at in far[: -min(room, _HELD_FAR)] + near[:-room]:
+            for at in far[: -min(room // 4 + 1, _HELD_FAR)] + near[:-room]:
                 del self._held[at]
         return frame
 

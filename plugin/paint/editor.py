@@ -6,7 +6,6 @@ from collections.abc import Hashable
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from rehue.edits import keys
 from rehue.edits.document import Edits, Key, Shot, Stroke
 from rehue.plugin.paint.document import Document
 from rehue.plugin.paint.film import Film, Shown
@@ -52,7 +51,7 @@ class Editor(QObject):
         return sorted(own, key=lambda key: abs(key.frame - self.frame))
 
     def draw(self, shown: Shown, stroke: Stroke) -> None:
-        edits = keys.add_stroke(self.edits, shown.frame, shown.proxy, stroke, self.survey.shot(shown.frame))
+        edits = self.film.with_stroke(self.edits, shown.frame, stroke, self.survey.shot(shown.frame))
         if edits == self.edits:
             self.said.emit("No stroke there on this frame. Strokes are erased at the key that has them.")
         self.document.apply(edits, _STROKE_LABELS[stroke.kind], shown.frame)

@@ -28,7 +28,6 @@ class Shown:
     """A frame as the viewer shows it."""
 
     frame: int
-    proxy: Proxy
     image: Image
     before: Image | None = None
     """The source, in the split view."""
@@ -37,7 +36,7 @@ class Shown:
 
     @property
     def nbytes(self) -> int:
-        return self.proxy.nbytes + self.image.nbytes + (self.before.nbytes if self.before else 0)
+        return self.image.nbytes + (self.before.nbytes if self.before else 0)
 
     def packed(self) -> "Shown":
         before = PackedImage(self.before) if self.before else None
@@ -82,19 +81,20 @@ class Film:
 
     def grey(self, frame: int) -> Shown:
         """The source alone, which is ready long before a far frame's color."""
-        image = display(self._picture(frame), self.source.turns)
+        return Shown(frame, display(self._picture(frame), self.source.turns))
+
+    def with_stroke(self, edits: Edits, frame: int, stroke: Stroke, shot: keys.Extent = None) -> Edits:
         proxy = self.proxy(frame)
-        assert proxy  # Or there would have been no picture.
-        return Shown(frame, proxy, image)
+        assert proxy  # Or there would have been no picture to draw on.
+        return keys.add_stroke(edits, frame, proxy, stroke, shot)
 
     def show(self, clip: Clip, frame: int, view: str) -> Shown:
-        picture, turns, proxy = self._picture(frame), self.source.turns, self.proxy(frame)
-        assert proxy
+        picture, turns = self._picture(frame), self.source.turns
         # The viewer makes the split itself, so that dragging it costs no render.
         rendered = "result" if view == "split" else view
         image = display(picture, turns, lambda out: clip.render(frame, picture, out, rendered))
         before = display(picture, turns) if view == "split" else None
-        return Shown(frame, proxy, image, before, clip.confidence(frame), clip.passes_through(frame))
+        return Shown(frame, image, before, clip.confidence(frame), clip.passes_through(frame))
 
     def warm_up(self, cancelled: Callable[[], bool]) -> None:
         """Load the model and the solver, which holds up every thread, before there is a window to stall."""
@@ -106,7 +106,7 @@ class Film:
     def rehearse(self, edits: Edits, shown: Shown, cancelled: Callable[[], bool]) -> None:
         """Solve a throwaway stroke, which leaves in the cache all that a real one shares with it."""
         self._picture(shown.frame)  # Background work may have pushed it out, and a seek is slow.
-        edits = keys.add_stroke(edits, shown.frame, shown.proxy, Stroke(((0.5, 0.5),)))
+        edits = self.with_stroke(edits, shown.frame, Stroke(((0.5, 0.5),)))
         self.clip(edits, cancelled, quick=True).chroma(shown.frame)
 
     def _picture(self, frame: int) -> Picture:

@@ -27,6 +27,7 @@ class Image:
 
     def __init__(self, rgb: Array) -> None:
         self._halvings = _halvings(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA))
+        self.height = len(rgb)
         self.nbytes = sum(level.nbytes for level in self._halvings)
 
     @property
@@ -64,7 +65,7 @@ class PackedImage(Image):
         level = next((one for one in image._levels if max(one.shape) <= _LARGEST_PACKED), image._levels[-1])
         full_chroma = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
         self._content = cv2.imencode(".jpg", level, [cv2.IMWRITE_JPEG_QUALITY, 92, *full_chroma])[1].tobytes()
-        self.nbytes = len(self._content)
+        self.height, self.nbytes = image.height, len(self._content)
 
     @property
     def _levels(self) -> list[Array]:

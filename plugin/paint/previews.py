@@ -16,7 +16,7 @@ from rehue.plugin.paint.film import Film, Shown
 from rehue.plugin.paint.lane import Lane, describe
 from rehue.plugin.paint.survey import Survey
 
-_REEL_BYTES = 80 * 2**20
+_REEL_BYTES = 64 * 2**20
 _NEIGHBORS = 6
 
 
@@ -228,7 +228,8 @@ class Previews(QObject):
         first, last = self._survey.around(self.frame)
         own = waiting[(waiting >= first) & (waiting <= last)]
         waiting = own if len(own) else waiting
-        frame = int(waiting[np.abs(waiting - self.frame).argmin()])
+        # Onward and then from the start, because a video is slow to read backward.
+        frame = int(waiting[np.searchsorted(waiting, self.frame) % len(waiting)])
         return frame, abs(frame - self.frame) < self._reel_room // 2 or self._survey.wants_thumbnail(frame)
 
     def _wanted(self, room: int) -> Iterator[int]:

@@ -78,7 +78,7 @@ class Viewer(QWidget):
 
     def actual_size(self) -> None:
         if self.image:
-            self.zoom_by(len(self.image.rgb) / self.picture_rect().height() / self.devicePixelRatioF())
+            self.zoom_by(self.image.height / self.picture_rect().height() / self.devicePixelRatioF())
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         about = QRectF(self.rect()).center() if about is None else about

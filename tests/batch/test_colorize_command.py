@@ -177,23 +177,24 @@ def test_resuming_replaces_a_report_but_no_other_file(tmp_path, capfd):
     assert json.loads((tmp_path / "r.json").read_text())["renders"][0]["rendered"] == 0
 
 
-def test_a_resumed_report_keeps_the_records_of_untouched_shots(tmp_path):
+def test_a_resumed_report_keeps_the_records_that_still_hold(tmp_path):
+    resume = "in", "-o", "out", "--resume"
+
     def report(*words):
-        colorize("in", "-o", "out", "--resume", "--report", "r.json", *words)
+        colorize(*resume, "--report", "r.json", *words)
         (entry,) = json.loads((tmp_path / "r.json").read_text())["renders"]
         return entry["rendered"], entry["shots"]
 
     sequence(tmp_path / "in", footage.grey_pan("astronaut", 3) + footage.grey_pan("coffee", 3), first=0)
     _, (first, second) = report()
-    assert report() == (0, [first, second])
+    assert rehue("colorize", *resume, "--report", "r.json", "--edits", "missing.json") != 0
+    assert report("--frames", "0-1") == (0, [first, second])
+    (tmp_path / "out/0001.png").unlink()
+    assert report() == (1, [first, second])
+
     Edits(shots=(Shot(3, 5, bypass=True),)).save(tmp_path / "e.json")
-    rendered, (kept, renewed) = report("--edits", "e.json")
-    assert (rendered, kept, renewed["frames_passed_through"], second["frames_passed_through"]) == (
-        3,
-        first,
-        3,
-        0,
-    )
+    colorize(*resume, "--edits", "e.json")
+    assert report("--edits", "e.json") == (0, [first])
 
 
 def test_a_broken_frame_beyond_a_ranges_reach_does_no_harm(tmp_path):

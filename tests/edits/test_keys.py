@@ -222,6 +222,13 @@ def test_playback_works_ahead_only_on_frames_that_it_has_asked_for(engine):
         assert source.read <= {frame for span in clip.frames_needed(index) for frame in span}
 
 
+def test_a_frame_whose_carrying_failed_can_be_tried_again(engine, source, green):
+    clip = engine.clip(source, DRAFT, green)
+    with mock.patch.object(edited, "carry", side_effect=MemoryError), pytest.raises(MemoryError):
+        clip.matte(9)
+    assert clip.matte(9).any()
+
+
 def test_a_dropped_clip_frees_its_frames_without_a_collection(engine, source, green):
     gc.disable()
     try:

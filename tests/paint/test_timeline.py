@@ -1,4 +1,5 @@
 from fractions import Fraction
+from unittest import mock
 
 import av
 import footage
@@ -67,12 +68,15 @@ def test_a_loop_plays_from_memory_and_a_stop_shows_the_exact_frame(open_window, 
     played = []
     user.previews.changed.connect(lambda: played.append((user.editor.frame, user.previews.shown)))
     user.press("O", "L")
-    until(lambda: user.frame == 102)
-    with monkeypatch.context() as patch:
-        patch.setattr(user.editor.film, "show", None)
+
+    def play_through():
         played.clear()
         until(lambda: {frame for frame, _ in played} == set(range(101, 107)))
-        assert not user.previews.failure
+
+    play_through()
+    monkeypatch.setattr(user.editor.film, "show", show := mock.Mock(wraps=user.editor.film.show))
+    play_through()
+    assert not show.called
     looped = min((shown for _, shown in played), key=lambda shown: shown.nbytes)
     user.press("K")
     user.scrub(looped.frame)
