@@ -17,7 +17,7 @@ class Recipe:
     width: int = 256
     blocks: int = 3
     window: int = 3
-    steps: int = 11500
+    steps: int = 18500
     batch_frames: int = 24
     learning_rate: float = 2e-3
     weight_decay: float = 0.2
@@ -29,18 +29,18 @@ class Recipe:
 
     # The weights of the losses.
     l1: float = 0.0
-    squared: float = 0.6
+    squared: float = 1.0
     perceptual: float = 1.0
     dullness: float = 0.2
     histogram: float = 1.0
     flicker: float = 1.0
     adversarial: float = 1.0
-    adversary_span: tuple[float, float] = (0.52, 0.96)
+    adversary_span: tuple[float, float] = (0.32, 0.6)
     """The part of the steps that have a discriminator. Ending without it takes out the noise that it adds."""
 
     # See `Finished`.
     unwash: float = 0.3
-    gains: tuple[float, float] = (0.89, 1.33)
+    gains: tuple[float, float] = (0.86, 1.44)
 
     @property
     def info(self) -> ModelInfo:
