@@ -40,7 +40,7 @@ class Cancelled(Exception):
 
 
 class Engine:
-    """Models and one bounded cache, shared by any number of clips and threads."""
+    """Models and bounded caches, shared by any number of clips and threads."""
 
     def __init__(self, cache_bytes: int = _CACHE_BYTES) -> None:
         """Edits get half the cache to themselves, so that passing frames do not flush a far key's tracks."""

@@ -129,7 +129,7 @@ def choose(source: FileSource, output: Path, wanted: Compression) -> Encoding:
         raise UsageError(f"a {output.suffix} file cannot hold {family}; choose one of {', '.join(held)}")
     name = wanted.codec if wanted.codec in CODECS else _variant(family, layout, video)
     codec = CODECS[name]
-    formats = codec.formats or [format.name for format in av.Codec(codec.encoder, "w").video_formats]
+    formats = codec.formats or [format.name for format in av.Codec(codec.encoder, "w").video_formats or ()]
     formats = [format for format in formats if not Layout.of(format).is_grey]
     if family in ("h264", "h265"):
         formats = [

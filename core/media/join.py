@@ -43,9 +43,7 @@ def join(
     times = timeline.times[first : stop + 1] - int(shift / timeline.time_base)
     with ExitStack() as stack:
         options = _options(encoding, timeline.time_base)
-        target = av.open(
-            url(path), "w", encoding.container, container_options=options, metadata_errors="surrogateescape"
-        )
+        target = av.open(url(path), "w", encoding.container, container_options=options)
         stack.callback(_abandon, target)
         others: Iterator[Any] = iter(())
         if isinstance(source, VideoSource):

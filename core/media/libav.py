@@ -5,13 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import av as _av
+import av as av
 
 from rehue.errors import InputError
 from rehue.media.source import check_readable
-
-av: Any = _av
-"""Untyped, because PyAV's stubs lack the attributes that streams take from their codecs."""
 
 _NOT_FOOTAGE = ("tty", "concat", "hls", "dash", "imf")
 
@@ -28,7 +25,7 @@ def opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         # A playlist posing as a video must not reach the network.
         options = {"protocol_whitelist": "file"}
-        container = av.open(url(path), container_options=options, metadata_errors="surrogateescape")
+        container = av.open(url(path), container_options=options)
     except av.FFmpegError as error:
         raise InputError(
             f"{path} is cut short or is not a video or a picture; copy or export it again"

@@ -143,7 +143,7 @@ def _decoded(path: Path, period: int) -> Array:
     """The slow way, for files whose packets are not one frame each or lack usable timestamps."""
     times: list[int] = []
     with opened(path) as (container, stream):
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         shift = 0
         for frame in container.decode(stream):
             expected = times[-1] + period if times else 0

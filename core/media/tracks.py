@@ -83,7 +83,7 @@ class Tracks:
         is_held &= codec.canonical_name not in _NOT_HELD.get(container, ())
         is_held &= not (container == "mp4" and codec.name.startswith("pcm_"))  # Few players know it there.
         if container == "mxf" and stream.type == "audio":
-            is_held = codec.name in _PCM and stream.sample_rate == 48000
+            is_held = codec.name in _PCM and stream.codec_context.sample_rate == 48000
         if is_held or is_same:
             added = self._copied[stream.index] = self._target.add_stream_from_template(stream, opaque=True)
         elif stream.type == "audio":
@@ -121,12 +121,12 @@ class Tracks:
         yield from itertools.chain.from_iterable(stream.encode(None) for stream in self._converted.values())
 
     def _sound_encoder(self, stream: Any) -> Any:
-        container = self._target.format.name
+        container, sound = self._target.format.name, stream.codec_context
         name = _SOUND.get(container, "pcm_s24le")
-        rate = 48000 if container in ("mxf", "webm", "vob") else stream.sample_rate
-        layout = stream.layout.name if "channels" not in stream.layout.name else f"{stream.channels}c"
+        rate = 48000 if container in ("mxf", "webm", "vob") else sound.sample_rate
+        layout = sound.layout.name if "channels" not in sound.layout.name else f"{sound.channels}c"
         added = self._target.add_stream(name, rate, layout=layout)
-        added.bit_rate = min(_BITS_A_CHANNEL * stream.channels, 640_000)
+        added.codec_context.bit_rate = min(_BITS_A_CHANNEL * sound.channels, 640_000)
         return added
 
     def _convert(self, packet: Any, stream: Any) -> Iterator[Any]:
@@ -141,7 +141,7 @@ class Tracks:
         """The part of a packet inside the span. Only PCM and subtitles can be cut inside a packet."""
         if not self._span or packet.pts is None:
             return packet
-        stream = packet.stream
+        stream, codec = packet.stream, packet.stream.codec_context
         first, last = (round(time / packet.time_base) for time in self._span)
         start, end = packet.pts, packet.pts + (packet.duration or 0)
         if start >= last or (end <= first and start < first):
@@ -151,10 +151,10 @@ class Tracks:
         if stream.type == "subtitle":
             packet.pts = packet.dts = max(start, first)
             packet.duration = min(end, last) - packet.pts
-        elif stream.type == "audio" and (bits := _pcm_bits(stream.codec_context.name)):
-            block = bits // 8 * stream.channels
+        elif stream.type == "audio" and (bits := _pcm_bits(codec.name)):
+            block = bits // 8 * codec.channels
             skip, stop = (
-                max(round((time - start * packet.time_base) * stream.sample_rate), 0) * block
+                max(round((time - start * packet.time_base) * codec.sample_rate), 0) * block
                 for time in self._span
             )
             if not (samples := bytes(packet)[skip:stop]):

@@ -41,7 +41,7 @@ class VideoSource(FileSource):
                 except InputError as error:
                     raise InputError(f"{path}: {error}") from error
             self.exact_rate = frame_rate(stream)
-            self.sample_aspect: Fraction | None = stream.sample_aspect_ratio or None
+            self.sample_aspect = Fraction(stream.sample_aspect_ratio) or None
             self.container_name: str = container.format.name
             self.codec_name: str = codec.codec.canonical_name
             self.profile: str = stream.profile or ""
@@ -130,7 +130,8 @@ class VideoSource(FileSource):
         place, back = int(np.searchsorted(keys, index, "right")) - 1, 1
         while True:
             with opened(self.path) as (container, stream):
-                stream.thread_type, stream.thread_count = "AUTO", min(threads.count(), _MOST_THREADS)
+                codec = stream.codec_context
+                codec.thread_type, codec.thread_count = "AUTO", min(threads.count(), _MOST_THREADS)
                 if not len(keys):
                     yield from enumerate(container.decode(stream))
                     return

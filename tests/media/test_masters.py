@@ -166,6 +166,13 @@ def test_every_track_is_copied_with_its_offset_and_language(many_tracks, tmp_pat
     assert [sound(output, track) for track in (0, 1)] == [sound(many_tracks, track) for track in (0, 1)]
 
 
+def test_a_tag_that_is_not_utf8_keeps_its_bytes(tmp_path):
+    source = film(tmp_path / "a.mkv", "-c:v", "ffv1", "-metadata", "title=CafX de Paris")
+    source.write_bytes(source.read_bytes().replace(b"CafX de Paris", title := b"Caf\xe9 de Paris"))
+    colorize(source, "-o", output := tmp_path / "out.mkv")
+    assert title in output.read_bytes()
+
+
 def test_subtitles_are_never_dropped_unasked(many_tracks, tmp_path, capsys):
     assert rehue("colorize", many_tracks, "-o", tmp_path / "out.mp4") == 2
     assert "--no-subtitles" in capsys.readouterr().err
