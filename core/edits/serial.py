@@ -89,8 +89,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _edits(document: dict[str, Any]) -> Edits:
     pictures = {}
     for name, text in _part(document, "pictures", dict).items():
-        if not isinstance(text, str):
-            raise UsageError(f"the picture {name!r:.40} is not text; give it in base64")
+        if not text or not isinstance(text, str):
+            raise UsageError(f"the picture {name!r:.40} is empty or not text; give it in base64")
         pictures[name] = base64.b64decode(text, validate=True)
     cuts = [(frame, True) for frame in _part(document, "cuts", list)]
     cuts += [(frame, False) for frame in _part(document, "not_cuts", list)]

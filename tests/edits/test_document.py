@@ -64,6 +64,7 @@ def test_the_formats_page_names_every_field_and_its_example_loads():
         ("[0.25, 0.5]", "[NaN, 0.5]", "coordinate is nan"),
         ('"color": "#c02020"', '"color": "red"', "#rrggbb"),
         ('"Z3JleQ=="', '"Z3J"', "damaged"),
+        ('"Z3JleQ=="', '""', "is empty"),
         ("[41]", "[41", "damaged.*line"),
         ("[41]", "[[41]]", "a frame is"),
     ],
