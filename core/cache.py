@@ -33,6 +33,7 @@ class Cache:
         self._capacity, self._used = capacity, 0
         self._finished: OrderedDict[Hashable, tuple[Future[Any], int]] = OrderedDict()
         self._running: dict[Hashable, Future[Any]] = {}
+        self._shelves: dict[str, Cache] = {}
         self._lock = threading.Lock()
 
     def __contains__(self, key: Hashable) -> bool:
@@ -53,6 +54,10 @@ class Cache:
         if is_new:
             threads.submit(lambda: self._fill(key, future, compute))
         return future
+
+    def shelf(self, name: str, capacity: int) -> "Cache":
+        """A cache beside this one, for small values that are slow to make and that large ones would evict."""
+        return self._shelves.setdefault(name, Cache(capacity))
 
     def _claim(self, key: Hashable) -> tuple[Future[Any], bool]:
         with self._lock:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from rehue.arrays import Array, Floats
@@ -19,11 +20,12 @@ from rehue.edits.document import Key
 from rehue.edits.features import Features
 from rehue.edits.hints import hinted
 from rehue.edits.matching import match
-from rehue.edits.objects import Scene, find_object, make_scene
+from rehue.edits.objects import Found, Scene, find_object, make_scene
 from rehue.edits.sorting import Mark, sort_marks
 
 FINE_PATCHES, _QUICK_PATCHES = 700, 250
-_SUBJECT_PATCHES, _SUBJECT_BYTES = 8, 16 * 2**20
+_SUBJECT_PATCHES = 8
+_SHELF_BYTES = 16 * 2**20
 BASE_WARINESS = 0.2
 """A whole frame's colors suit most new things better than the automatic color does. A stroke's do not."""
 _DIRECT = 0.75
@@ -58,6 +60,7 @@ class Painter:
     def __init__(self, automatic: Automatic, cache: Cache, quick: bool, poll: Callable[[], None]) -> None:
         self._model, self._features = automatic.model, Features(automatic, cache)
         self._cache, self._quick, self._poll = cache, quick, poll
+        self._subjects, self._objects = (cache.shelf(name, _SHELF_BYTES) for name in ("subjects", "objects"))
         self._latest_scene: tuple[tuple[bytes, int], Scene] | None = None
 
     def paint(self, key: Key, proxy: Proxy) -> Painted:
@@ -85,8 +88,7 @@ class Painter:
             return patches.tokens.reshape(-1, patches.tokens.shape[2])[chosen].astype(np.float16)
 
         name = "subject", self._model.device, key.digests, key.picture is None and picture().digest
-        # A cache within the cache, so that solving one key does not evict the others' subjects.
-        return self._cache.get("subjects", lambda: Cache(_SUBJECT_BYTES)).get(name, claimed)
+        return self._subjects.get(name, claimed)
 
     def _sorted(self, key: Key, proxy: Proxy) -> tuple[list[Mark], list[tuple[Array, Floats]]]:
         if not key.marks:
@@ -109,15 +111,17 @@ class Painter:
                 marks.append(Mark(pixels.astype(np.int32), color, stroke.reach))
         return marks
 
-    def _found(self, mark: Mark, proxy: Proxy) -> tuple[Array, Floats]:
-        def find() -> tuple[Array, Floats]:
-            return find_object(self._scene(proxy, count), _mask(mark, proxy), mark.reach, is_quick)
+    def _found(self, mark: Mark, proxy: Proxy) -> Found:
+        def packed() -> tuple[Array, Array]:
+            found = find_object(self._scene(proxy, count), _mask(mark, proxy), mark.reach, is_quick)
+            return cv2.imencode(".png", found.matte)[1], found.distance.astype(np.float16)
 
         # A preview keeps the earlier strokes as they have settled.
-        settled = ("object", self._model.device, proxy.digest, mark.digest())
-        is_quick = self._quick and settled not in self._cache
+        settled = self._model.device, proxy.digest, mark.digest()
+        is_quick = self._quick and settled not in self._objects
         count = _QUICK_PATCHES if is_quick else FINE_PATCHES
-        return self._cache.get((*settled, "quick") if is_quick else settled, find)
+        matte, distance = self._objects.get((*settled, "quick") if is_quick else settled, packed)
+        return Found(np.asarray(cv2.imdecode(matte, cv2.IMREAD_GRAYSCALE)), distance.astype(np.float32))
 
     def _scene(self, proxy: Proxy, count: int) -> Scene:
         """Only the latest is kept, since those of many keys would flush the cache."""

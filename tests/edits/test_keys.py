@@ -14,7 +14,7 @@ import pytest
 
 from rehue.color.picture import RgbPicture
 from rehue.color.resize import resize
-from rehue.edits import VIEWS, edited, placing, reach, tracking
+from rehue.edits import VIEWS, edited, painted, placing, reach, tracking
 from rehue.edits.document import Edits, Key, Shot, Stroke
 from rehue.edits.keys import add_marks, add_reference, add_stroke
 from rehue.edits.layers import Layers, steadied
@@ -180,6 +180,15 @@ def test_many_keys_on_one_object_carry_only_the_nearest(engine, source, monkeypa
     monkeypatch.setattr(edited, "carry", counted := mock.Mock(wraps=edited.carry))
     assert share_in(clip.render(13, source.pictures[13]).pixels, disc(13, -2), GREEN) > 0.95
     assert counted.call_count <= 3 * 3  # The frame and its two neighbors.
+
+
+def test_playing_does_not_make_a_stroke_be_solved_again(source, monkeypatch):
+    edits = drawn(source, (0, stroke(0)), (8, stroke(8, BLUE)))
+    monkeypatch.setattr(painted, "find_object", counted := mock.Mock(wraps=painted.find_object))
+    clip = Engine(cache_bytes=12 * 2**20).clip(source, DRAFT, edits)
+    for index in range(6):
+        clip.chroma(index)
+    assert counted.call_count == 2
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (1024, 64), (41, 321)])
