@@ -15,7 +15,7 @@ def tune_heaps() -> None:
     would leave gaps in them all.
     """
     _call("mallopt", _ARENA_MAX, -(-(os.cpu_count() or 1) // _CORES_TO_A_HEAP))
-    _call("mallopt", _MMAP_THRESHOLD, 4 * 2**20)
+    _call("mallopt", _MMAP_THRESHOLD, 2 * 2**20)
     _call("mallopt", _TRIM_THRESHOLD, 64 * 2**20)
 
 

@@ -92,18 +92,22 @@ def _display(picture: Picture, size: tuple[int, ...]) -> Floats:
 
 
 def _straight(premultiplied: Floats) -> Floats:
-    premultiplied[..., :3] /= np.maximum(premultiplied[..., 3:], 1e-6)
+    rows, columns = np.nonzero((premultiplied[..., 3] > 0) & (premultiplied[..., 3] < 1))
+    premultiplied[rows, columns, :3] /= np.maximum(premultiplied[rows, columns, 3:], 1e-6)
     return premultiplied
 
 
 def _from_layer(painted: Floats) -> Floats:
     """A soft brush ends where its opacity has halved."""
-    alpha = painted[..., 3]
-    labels = np.asarray(cv2.connectedComponents((alpha > _FAINTEST).astype(np.uint8))[1], np.intp)
-    peaks = np.zeros(labels.max() + 1, np.float32)
-    np.maximum.at(peaks, labels[labels > 0], alpha[labels > 0])
-    is_paint = (labels > 0) & (alpha >= np.maximum(peaks[labels] / 2, 2 * _FAINTEST))
-    return np.dstack([painted[..., :3] * is_paint[..., None], is_paint]).astype(np.float32)
+    count, labels = cv2.connectedComponents((is_touched := painted[..., 3] > _FAINTEST).view(np.uint8))
+    colors, owners = painted[is_touched], labels[is_touched].astype(np.intp)
+    peaks = np.zeros(count, np.float32)
+    np.maximum.at(peaks, owners, colors[:, 3])
+    is_paint = colors[:, 3] >= np.maximum(peaks[owners] / 2, 2 * _FAINTEST)
+    colors[:, 3] = 1
+    layer = np.zeros(painted.shape, np.float32)
+    layer[is_touched] = colors * is_paint[:, None]
+    return layer
 
 
 def _from_copy(painted: Floats, frame: Floats, is_resized: bool) -> Floats:

@@ -40,6 +40,7 @@ class FileSource(ABC):
     def __init__(self, readers: int) -> None:
         self.focus: float | None = None
         """The frame that is being painted. Far from it, only proxies are wanted, so few pictures are held."""
+        self._taken: int | None = None
         self._held: dict[int, Frame] = {}
         self._proxies = Cache(_PROXY_BYTES)
         self._lock = threading.Lock()
@@ -73,7 +74,7 @@ class FileSource(ABC):
     def take(self, index: int) -> Frame:
         """A frame for the caller to keep or paint over."""
         with self._lock:
-            frame = self._held.pop(index, None)
+            frame, self._taken = self._held.pop(index, None), index
         return frame or self._read(self._checked(index))
 
     def proxy(self, index: int) -> Proxy | None:

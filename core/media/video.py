@@ -86,10 +86,9 @@ class VideoSource(FileSource):
         self.rest()
 
     def frame(self, index: int) -> Frame:
+        kept_behind = 0 if index - 1 == self._taken else _KEPT_BEHIND
         with self._decoding:
-            return self._held.get(index) or self._hold(
-                index, self._decode(self._checked(index), _KEPT_BEHIND)
-            )
+            return self._held.get(index) or self._hold(index, self._decode(self._checked(index), kept_behind))
 
     def _read(self, index: int) -> Frame:
         with self._decoding:
@@ -104,6 +103,7 @@ class VideoSource(FileSource):
             self._decoders.remove(nearest := max(usable, key=lambda entry: entry[0]))
             decoder = nearest[1]
         else:
+            self._close_passed()
             decoder = self._frames_from(min(key, max(index - kept_behind, 0)))
         with reading(self.path, f"at frame {index}: "):
             for number, decoded in decoder:
@@ -118,6 +118,12 @@ class VideoSource(FileSource):
                     self._hold(number, self._detached(decoded))
         decoder.close()
         raise damaged(self.path, f"frame {index} does not decode")
+
+    def _close_passed(self) -> None:
+        """Each decoder holds a dozen frames, and a render does not come back to those that it has passed."""
+        for entry in [entry for entry in self._decoders if entry[0] <= (self._taken or 0) - _KEPT_BEHIND]:
+            self._decoders.remove(entry)
+            entry[1].close()
 
     def _detached(self, decoded: Any) -> Frame:
         """A decoder keeps room for as many of its frames as were ever held at once."""

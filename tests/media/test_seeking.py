@@ -38,6 +38,20 @@ def test_any_order_of_access_gives_the_frames_of_a_straight_decode(name, tmp_pat
         assert source.proxy(-1) is source.proxy(COUNT) is None
 
 
+def test_a_render_closes_passed_decoders_and_does_not_read_back_for_its_next_frame(tmp_path, monkeypatch):
+    path = film(tmp_path / "a.mp4", "-c:v", "libx264", "-g", "10", "-sc_threshold", "0", frames=greys(COUNT))
+    with open_source(path) as source:
+        opened, frames_from = {}, source._frames_from
+        monkeypatch.setattr(source, "_frames_from", lambda at: opened.setdefault(at, frames_from(at)))
+        source.take(12)
+        source.take(39)
+        source.picture(42)
+        source._held.clear()  # As reading on to a far key does.
+        source.picture(40)
+        is_open = {at: decoder.gi_frame is not None for at, decoder in opened.items()}
+        assert is_open == {10: False, 30: True, 40: True}
+
+
 def test_matroska_is_known_to_lack_even_its_last_frame_but_may_have_been_streamed(tmp_path):
     path = film(tmp_path / "a.mkv", "-c:v", "ffv1")
     (tmp_path / "streamed.mkv").write_bytes(ffmpeg("-i", path, "-c", "copy", "-f", "matroska", "-"))
