@@ -33,10 +33,13 @@ def test_matte_reaches_the_optimum_of_its_linear_program(height, width, seed):
         b_eq=np.zeros(len(weights)),
         bounds=(0, 1),
     )
-    matte = l1_matte(cost, right, down, 400).ravel()
-    assert cost.ravel() @ matte + weights @ np.abs(steps @ matte) == pytest.approx(
-        best.fun, rel=1e-3, abs=0.01
-    )
+
+    def energy(matte):
+        return cost.ravel() @ matte + weights @ np.abs(steps @ matte)
+
+    early, matte = (l1_matte(cost, right, down, count).ravel() for count in (400, 40_000))
+    assert energy(early) == pytest.approx(best.fun, rel=0.01, abs=0.1)
+    assert energy(matte) == pytest.approx(best.fun, rel=1e-4, abs=0.002)
     assert np.mean((matte > 0.5) == (best.x[: matte.size] > 0.5)) > 0.98
 
 
