@@ -60,25 +60,26 @@ def follow(tracks: Floats, flow: Floats, doubt: Floats) -> Floats:
 def gather(planes: Floats, places: Floats, weight: Floats, total: Floats) -> None:
     """Add to `total` what each pixel finds in `planes` at its place, times its weight.
 
-    `planes` and `total` are (count, height, width), and `places` is (2, height, width): x, then y.
+    `planes` is (count, height, width). The others share a grid of their own, and `places` is x, then y.
     """
     count, height, width = planes.shape
+    rows, columns = weight.shape
     flat, one = planes.reshape(count, -1), np.float32(1)
     corners, across, down = (
-        np.empty(width, np.uint32),
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
+        np.empty(columns, np.uint32),
+        np.empty(columns, np.float32),
+        np.empty(columns, np.float32),
     )
     below, beside = np.uint32(width), np.uint32(1)
-    for y in range(height):
-        for x in range(width):
+    for y in range(rows):
+        for x in range(columns):
             u = min(max(places[0, y, x], np.float32(0)), np.float32(width - 1.001))
             v = min(max(places[1, y, x], np.float32(0)), np.float32(height - 1.001))
             column, row = np.int32(u), np.int32(v)
             corners[x], across[x], down[x] = row * width + column, u - np.float32(column), v - np.float32(row)
         for plane in range(count):
             values, out, share = flat[plane], total[plane, y], weight[y]
-            for x in range(width):
+            for x in range(columns):
                 at = corners[x]
                 upper = values[at] * (one - across[x]) + values[at + beside] * across[x]
                 lower = values[at + below] * (one - across[x]) + values[at + below + beside] * across[x]

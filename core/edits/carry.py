@@ -22,6 +22,8 @@ _MATCHED = 0.1
 """The weight of matching, against a track's one over its squared error."""
 _FILL = 1.2
 """The weight of the surroundings, likewise."""
+_FAINTEST = 0.05
+"""On half the grid, where a dot of one pixel keeps a quarter of its strength."""
 
 
 class Plate(NamedTuple):
@@ -52,12 +54,14 @@ def carry(
     here: Plate,
     matches: Matches,
     tracks: Sequence[tuple[Floats, float]],
+    is_sparse: bool = False,
 ) -> Carried:
     """`planes` lie over the key's proxy. Each has a wariness, up to 1, of spreading to strange things.
 
     `tracks` are (tracks, share of their full weight). Of two, the first came frame by frame.
+    Sparse planes matter only where the last of them is strong, and may be left at 0 elsewhere.
     """
-    half, full = here.half.shape, here.patches.shape
+    half = here.half.shape
     small = np.array([resize(plane, half) for plane in planes])
     novelty = here.patches.scatter((1 - matches.best) ** 2, half)
     trust, total = np.zeros(half, np.float32), _MATCHED * matches.fetch(small, key.half, here.half)
@@ -77,17 +81,32 @@ def carry(
     # Trusted pixels fill their untrusted neighbors of the same tone.
     spread = smooth(np.concatenate([total, [trust + _MATCHED, strange]]), here.half, 4, 0.1)
     filled = _FILL / (_FILL + trust)
-    result = np.array(
-        [
-            resize(filled * plane / (spread[-2] + care * spread[-1]), full)
-            for plane, care in zip(spread[:-2], wariness, strict=True)
-        ]
-    )
-    for steps, weight in routes:
-        places = np.array([resize(2 * step, full) for step in steps]) + _grid(full)
-        gather(planes, places, resize(weight / (_FILL + trust), full), result)
+    fills = [
+        filled * plane / (spread[-2] + care * spread[-1])
+        for plane, care in zip(spread[:-2], wariness, strict=True)
+    ]
+    matters = fills[-1] + total[-1] / (_FILL + trust) > _FAINTEST if is_sparse else np.ones(half, bool)
+    result = _in_full(planes, fills, [(steps, weight / (_FILL + trust)) for steps, weight in routes], matters)
     sure = trust / (trust + 0.5)
     return Carried(result, sure + (1 - sure) * (0.5 - 2 * novelty).clip(0))
+
+
+def _in_full(
+    planes: Floats, fills: list[Floats], routes: list[tuple[Floats, Floats]], matters: Array
+) -> Floats:
+    """The planes fetched at their own size, over `fills`, in the box around what `matters`."""
+    result = np.zeros_like(planes)
+    left, top, width, height = cv2.boundingRect(cv2.dilate(matters.view(np.uint8), np.ones((5, 5))))
+    if not width:
+        return result
+    box, shape = np.s_[top : top + height, left : left + width], (2 * height, 2 * width)
+    doubled = np.s_[:, 2 * top : 2 * (top + height), 2 * left : 2 * (left + width)]
+    part = np.array([resize(fill[box], shape) for fill in fills])
+    for steps, weight in routes:
+        places = np.array([resize(2 * step[box], shape) for step in steps]) + _grid(planes.shape[1:])[doubled]
+        gather(planes, places, resize(weight[box], shape), part)
+    result[doubled] = part
+    return result
 
 
 def _error(track: Floats, steps: Floats, key: Plate, here: Plate, matches: Matches) -> Floats:

@@ -227,7 +227,7 @@ class Edited:
                         (tracking.register(here.tracking, key.tracking, camera, is_rough), followed)
                     )
                 wariness = [BASE_WARINESS if layer is base else 1 for layer in layers for _ in layer]
-                carried = carry(planes, wariness, key, here, matches, tracks)
+                carried = carry(planes, wariness, key, here, matches, tracks, is_sparse=base is None)
             return _Arrival(
                 None if base is None else _revived(carried.planes[:4], presence * min(1, 2 * followed)),
                 None if strokes is None else _sharpened(carried.planes[-4:], presence * wanted),
