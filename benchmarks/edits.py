@@ -76,6 +76,7 @@ def main() -> None:
 
     reference = RgbPicture(np.ascontiguousarray(wide[:, :1920]))
     cases = {
+        "automatic": Edits(),
         "one stroke on the first frame": drawn(Edits(), 0),
         "one stroke on the last frame": drawn(Edits(), _FRAMES - 1),
         "a reference": add_reference(Edits(), 0, make_proxy(source.pictures[0]), reference, _SHOT),
@@ -83,13 +84,12 @@ def main() -> None:
     }
     if arguments.long:
         cases["a key on each of fifty frames"] = functools.reduce(drawn, range(50), Edits())
-    automatic = timed(play, loaded(), Edits())
-    print(f"{'automatic':42} {speed(_FRAMES / automatic)}")
-    for name, edits in cases.items():
-        seconds = timed(play, loaded(), edits)
-        print(f"{name:42} {speed(_FRAMES / seconds)}, {automatic / seconds:.0%} of automatic")
+    # The peer runs in this process, so it comes after the last reading of the peak.
+    runs = {name: (timed(play, loaded(), edits), peak_megabytes()) for name, edits in cases.items()}
+    for name, (seconds, peak) in runs.items():
+        share = runs["automatic"][0] / seconds
+        print(f"{name:42} {speed(_FRAMES / seconds)}, {share:.0%} of automatic, {peak:.0f} MB so far")
     print(f"{'cold jump 70 frames from a key':42} {timed(show, loaded(), drawn(Edits(), 0), 70):.2f} s")
-    print(f"{'peak memory':42} {peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import platform
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _CORES_TO_A_HEAP = 4
+_MAPPED_BYTES = 3_000_000
+"""Under a 1080p frame, which goes back to the system, and over a layer of edits, which is soon reused."""
 
 
 def tune_heaps() -> None:
@@ -15,7 +17,7 @@ def tune_heaps() -> None:
     would leave gaps in them all.
     """
     _call("mallopt", _ARENA_MAX, -(-(os.cpu_count() or 1) // _CORES_TO_A_HEAP))
-    _call("mallopt", _MMAP_THRESHOLD, 2 * 2**20)
+    _call("mallopt", _MMAP_THRESHOLD, _MAPPED_BYTES)
     _call("mallopt", _TRIM_THRESHOLD, 64 * 2**20)
 
 
