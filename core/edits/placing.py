@@ -130,9 +130,7 @@ class Placer:
             chain.update(frame.digest)
             links.append((("tracks", chain.digest()), frame))
         known = next((at for at in reversed(range(len(links))) if links[at][0] in self._cache), 0)
-        for first in range(
-            known + 1, len(links) - AHEAD, _STEPS_AT_ONCE
-        ):  # It can be cancelled between them.
+        for first in range(known + 1, len(links) - AHEAD, _STEPS_AT_ONCE):
             self._poll()
             batch = range(first, min(first + _STEPS_AT_ONCE, len(links)))
             threads.for_each(batch, lambda at: self._steps(links[at][1], links[at - 1][1]))
