@@ -80,13 +80,14 @@ def carry(
         strange += tracks[0][1] * (tracks[0][0][..., 2] / 4).clip(max=1) * (1.3 * novelty - 0.08).clip(0)
     # Trusted pixels fill their untrusted neighbors of the same tone.
     spread = smooth(np.concatenate([total, [trust + _MATCHED, strange]]), here.half, 4, 0.1)
-    filled = _FILL / (_FILL + trust)
+    all_weight = _FILL + trust
+    filled = _FILL / all_weight
     fills = [
         filled * plane / (spread[-2] + care * spread[-1])
         for plane, care in zip(spread[:-2], wariness, strict=True)
     ]
-    matters = fills[-1] + total[-1] / (_FILL + trust) > _FAINTEST if is_sparse else np.ones(half, bool)
-    result = _in_full(planes, fills, [(steps, weight / (_FILL + trust)) for steps, weight in routes], matters)
+    matters = fills[-1] + total[-1] / all_weight > _FAINTEST if is_sparse else np.ones(half, bool)
+    result = _in_full(planes, fills, [(steps, weight / all_weight) for steps, weight in routes], matters)
     sure = trust / (trust + 0.5)
     return Carried(result, sure + (1 - sure) * (0.5 - 2 * novelty).clip(0))
 

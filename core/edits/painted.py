@@ -71,7 +71,7 @@ class Painter:
             # Outside the cache's lock on `name`, so that cancelling this render cannot fail another.
             for mark in self._marks(key, proxy):
                 self._poll()
-                self._found(mark, proxy)
+                self._packed(mark, proxy)
         return self._cache.get(name, lambda: Painted(self._base(key, proxy), self._strokes(key, proxy)))
 
     def subjects(self, key: Key, picture: Callable[[], Proxy]) -> Array:
@@ -112,7 +112,11 @@ class Painter:
         return marks
 
     def _found(self, mark: Mark, proxy: Proxy) -> Found:
-        def packed() -> tuple[Array, Array]:
+        matte, distance = self._packed(mark, proxy)
+        return Found(np.asarray(cv2.imdecode(matte, cv2.IMREAD_GRAYSCALE)), distance.astype(np.float32))
+
+    def _packed(self, mark: Mark, proxy: Proxy) -> tuple[Array, Array]:
+        def solve() -> tuple[Array, Array]:
             found = find_object(self._scene(proxy, count), _mask(mark, proxy), mark.reach, is_quick)
             return cv2.imencode(".png", found.matte)[1], found.distance.astype(np.float16)
 
@@ -120,8 +124,7 @@ class Painter:
         settled = self._model.device, proxy.digest, mark.digest()
         is_quick = self._quick and settled not in self._objects
         count = _QUICK_PATCHES if is_quick else FINE_PATCHES
-        matte, distance = self._objects.get((*settled, "quick") if is_quick else settled, packed)
-        return Found(np.asarray(cv2.imdecode(matte, cv2.IMREAD_GRAYSCALE)), distance.astype(np.float32))
+        return self._objects.get((*settled, "quick") if is_quick else settled, solve)
 
     def _scene(self, proxy: Proxy, count: int) -> Scene:
         """Only the latest is kept, since those of many keys would flush the cache."""
